@@ -1,0 +1,3 @@
+from systemscape.cli import main
+
+raise SystemExit(main())
