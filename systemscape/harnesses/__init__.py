@@ -1,11 +1,13 @@
 """Everything that is known about each harness: a manifest and a parser, in one module or package each."""
 
+import os
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
-from systemscape.harnesses.manifest import Manifest
+from systemscape.harnesses.manifest import Manifest, PathClass
 from systemscape.harnesses.parser import SHAPE_ERRORS, Parser
 from systemscape.model import Json
 
@@ -37,3 +39,25 @@ def detect(records: Sequence[Json]) -> str | None:
         except SHAPE_ERRORS:
             continue
     return None
+
+
+def is_auth(path: str | os.PathLike[str]) -> bool:
+    """Whether a path, or what it links to, is named like a credential store of any harness, or lies inside one.
+
+    A database that holds history beside its credentials is not: it is read through an authorizer.
+    """
+    paths = {os.path.abspath(path), os.path.realpath(path)}
+    return any(fnmatchcase(path, glob) for glob in _auth_globs() for path in paths)
+
+
+@cache
+def _auth_globs() -> tuple[str, ...]:
+    return tuple(
+        f"*/{place.glob}{inside}"
+        for manifest in manifests()
+        for place in manifest.places
+        if place.path_class is PathClass.AUTH
+        and not any(fnmatchcase(place.glob.rstrip("*"), pattern.glob) for pattern in manifest.patterns)
+        and not any(fnmatchcase(pattern.glob.replace("*", ""), place.glob) for pattern in manifest.patterns)
+        for inside in ("", "/*")
+    )

@@ -74,5 +74,6 @@ class Manifest:
     project_key: Callable[[str, str], str] | None = None  # (working folder, home) to the name of its subfolder
     programs: tuple[str, ...] = ()  # the names of its executables or scripts
     holds_log: bool = False  # its process keeps a session's log open for as long as the session lives
+    lock: str = ""  # the file under a root that its process keeps locked while session `{id}` lives
     daemon: str = ""  # the argument that marks its process as shared by many sessions
     unread: tuple[tuple[str, str], ...] = ()  # history that is reported and not read: its path, and what to do

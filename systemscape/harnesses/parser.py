@@ -59,6 +59,10 @@ class DatabaseParser(Parser):
         """
         raise NotImplementedError
 
+    def transcript(self, query: Query, session: str) -> Iterator[tuple[int, Json]]:
+        """Yield (offset, record) for the whole of one session, in order."""
+        raise NotImplementedError
+
     def fetch(self, query: Query, offset: int) -> Json | None:
         """The record at an offset that `changes` gave, as it is now."""
         raise NotImplementedError

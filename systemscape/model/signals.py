@@ -198,5 +198,8 @@ class Log(Protocol):
     def presence(self, id: str, presence: Presence | None) -> None:
         """What that session is doing now, until this file says otherwise or goes away."""
 
+    def omitted(self, message: str) -> None:
+        """A limit made the parser leave something out."""
+
     def unknown(self, type: str) -> None:
         """A record of a type that the parser has never heard of."""

@@ -1,0 +1,34 @@
+"""Opening a file that may turn out to be anything."""
+
+import errno
+import os
+import stat
+from typing import BinaryIO, NamedTuple
+
+
+class Stamp(NamedTuple):
+    """As much of a `stat` as shows that a file has changed."""
+
+    identity: tuple[int, int]  # device and inode
+    size: int
+    modified: float
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls((status.st_dev, status.st_ino), status.st_size, status.st_mtime)
+
+
+def open_regular(path: str | os.PathLike[str], *, follow: bool = True) -> BinaryIO:
+    """Open for reading, or raise OSError. A FIFO or a device is refused without waiting on it."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY | (0 if follow else os.O_NOFOLLOW))
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a regular file", os.fspath(path))
+    return os.fdopen(descriptor, "rb", buffering=0)
+
+
+def read_whole(path: str, limit_bytes: int) -> bytes:
+    with open_regular(path, follow=False) as file:
+        if os.fstat(file.fileno()).st_size > limit_bytes:
+            raise OSError(errno.EFBIG, f"larger than {limit_bytes >> 20} MiB", path)
+        return file.read()

@@ -1,0 +1,72 @@
+"""Splitting a stream of bytes into numbered lines. A line that has no end yet waits."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from systemscape.collect.oversize import LINE_BYTES, Shrinker
+
+
+class Lines(NamedTuple):
+    """Neighbouring lines, without their newlines."""
+
+    lines: list[bytes]
+    offset: int  # of the first
+    number: int | None  # of the first, from 1; None after bytes that were passed over uncounted
+
+
+class LineBuffer:
+    def __init__(self) -> None:
+        self.offset = 0  # of the next byte to be fed
+        self.number: int | None = 1  # of the line in progress
+        self.partial = b""
+        self.shrunk = 0
+        self.skipped = 0
+        self._start = 0  # the offset of the line in progress
+        self._shrinker: Shrinker | None = None
+        self._adrift = False  # inside a line whose start was passed over
+
+    def feed(self, piece: bytes) -> Iterator[Lines]:
+        """Take a piece of at most LINE_BYTES, and yield the lines that it completes."""
+        self.offset += len(piece)
+        first, *rest = piece.split(b"\n")
+        if self._shrinker:
+            self._shrinker.feed(first)
+        elif not self._adrift:
+            self.partial += first
+            if len(self.partial) > LINE_BYTES:
+                self._shrinker = Shrinker()
+                self._shrinker.feed(self.partial)
+                self.partial = b""
+        if not rest:
+            return
+        ended = Lines(self._end_line(), self._start, self.number)
+        self.partial = rest.pop()
+        self._start = self.offset - len(self.partial)
+        following = Lines(rest, self.offset - len(piece) + len(first) + 1, self.number and self.number + 1)
+        self.number = self.number and self.number + 1 + len(rest)
+        yield ended
+        yield following
+
+    def take_partial(self) -> Lines:
+        """Treat the line in progress as whole. Whatever else arrives before its newline is a line of its own."""
+        lines = Lines([self.partial], self._start, self.number)
+        self.partial, self._start = b"", self.offset
+        return lines
+
+    def pass_over(self, size: int, newlines: int | None) -> None:
+        """Leave out that many bytes, the line in progress, and the rest of the line that they end in."""
+        self.offset += size
+        self.number = None if newlines is None else self.number and self.number + newlines
+        self.partial, self._shrinker, self._adrift = b"", None, True
+
+    def _end_line(self) -> list[bytes]:
+        shrinker, adrift = self._shrinker, self._adrift
+        self._shrinker, self._adrift = None, False
+        if shrinker is None:
+            return [] if adrift else [self.partial]
+        line = shrinker.finish()
+        if line is None:
+            self.skipped += 1
+            return []
+        self.shrunk += 1
+        return [line]

@@ -1,0 +1,173 @@
+"""Following one growing file, plain or zstd, as lines of bytes."""
+
+import os
+import time
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import BinaryIO, NamedTuple
+
+from systemscape.collect.files import Stamp, open_regular
+from systemscape.collect.frames import PIECE_BYTES, Corrupt, Frames, is_zstd
+from systemscape.collect.lines import LineBuffer, Lines
+from systemscape.collect.oversize import LINE_BYTES
+
+HEAD_BYTES = 64 << 10
+TAIL_BYTES = 256 << 10  # enough to tell a session's state
+COLD_BYTES = 32 << 20
+INFLATED_LIMIT_BYTES = 2 << 30  # of a whole compressed file, which has to be decompressed to find its end
+_CHECKPOINT_BYTES = 256
+
+
+class Reset(StrEnum):
+    """Why what was read no longer describes the file."""
+
+    REPLACED = "replaced"
+    TRUNCATED = "truncated"
+    REWRITTEN = "rewritten"
+
+
+class Changed(Exception):
+    """The file has to be read afresh, by a new Tailer."""
+
+    def __init__(self, reset: Reset) -> None:
+        self.reset = reset
+
+
+class Checkpoint(NamedTuple):
+    """Small samples of what was read, to prove that the file has only grown since."""
+
+    head: bytes = b""
+    before: bytes = b""  # the bytes that end at `position`
+    position: int = 0
+
+
+class Tailer:
+    """With a `window`, the first read takes the file's head and that many bytes of its end, and leaves a gap."""
+
+    def __init__(self, path: str, window: int | None = None, *, numbered: bool = True, mutable_head: int = 0) -> None:
+        self.path = path
+        self.buffer = LineBuffer()
+        self.stamp: Stamp | None = None
+        self.behind = True  # there may be bytes that it has not read
+        self.gap_bytes = 0
+        self.fault = ""  # why it has stopped for good
+        self._window = window
+        self._numbered = numbered  # count the lines in the gap, which means reading it
+        self._mutable_head = mutable_head
+        self._checkpoint = Checkpoint()
+        self._frames: Frames | None = None
+        self._size: int | None = None  # decompressed, when it was first seen; known before any line is read
+        self._measured = 0
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the file ends inside a line or a frame."""
+        return bool(self.buffer.partial.strip() or (self._frames and self._frames.torn))
+
+    def poll(self, deadline: float) -> Iterator[Lines]:
+        """Yield new lines until the end of the file, or the deadline; at least one piece is read.
+
+        Raises Changed or OSError. No descriptor is kept between polls.
+        """
+        if not self.behind and Stamp.of(os.stat(self.path)) == self.stamp:
+            return
+        with open_regular(self.path, follow=False) as file:
+            self._verify(file, Stamp.of(os.fstat(file.fileno())))
+            self.behind = not self.fault
+            try:
+                while self.behind:
+                    yield from self._advance(file)
+                    if time.monotonic() >= deadline:
+                        break
+            except Corrupt as error:
+                self.fault, self.behind = str(error), False
+            finally:
+                self._mark(file)
+
+    def _advance(self, file: BinaryIO) -> Iterator[Lines]:
+        buffer = self.buffer
+        if self._size is None:
+            self._measure(file)
+            return
+        resume = 0 if self._window is None else self._size - self._window - 1
+        # The head is at least one whole line, where the metadata is.
+        in_head = buffer.offset < HEAD_BYTES or (
+            buffer.number == 1 and buffer.offset < LINE_BYTES and not self.gap_bytes
+        )
+        if in_head or buffer.offset >= resume:
+            piece = self._read(file, HEAD_BYTES if in_head else PIECE_BYTES)
+            yield from buffer.feed(piece)
+        elif self._numbered or self._frames:
+            gap = resume - buffer.offset
+            piece = self._read(file, min(gap, LINE_BYTES))
+            passed = piece[:gap]
+            self.gap_bytes += len(passed)
+            buffer.pass_over(len(passed), passed.count(b"\n"))
+            yield from buffer.feed(piece[gap:])
+        else:
+            self.gap_bytes = resume - buffer.offset
+            buffer.pass_over(self.gap_bytes, None)
+
+    def _read(self, file: BinaryIO, size: int) -> bytes:
+        if self._frames:
+            piece = self._frames.read(file)
+            self.behind = bool(piece)
+            if self.buffer.offset > INFLATED_LIMIT_BYTES:
+                raise Corrupt(f"it holds more than {INFLATED_LIMIT_BYTES >> 30} GiB once decompressed")
+        else:
+            piece = os.pread(file.fileno(), size, self.buffer.offset)
+            self.behind = len(piece) == size
+        return piece
+
+    def _measure(self, file: BinaryIO) -> None:
+        """Take one step toward knowing the file's size."""
+        assert self.stamp
+        if self._frames is None:
+            magic = os.pread(file.fileno(), 4, 0)
+            if is_zstd(magic):
+                self._frames = Frames()
+            elif is_zstd(magic + b"\x28\xb5\x2f\xfd"[len(magic) :]):
+                self.behind = False  # too short to tell
+            else:
+                self._size = self.stamp.size
+            return
+        try:
+            piece = b"" if self._window is None else self._frames.read(file)
+        except Corrupt:
+            piece = b""  # the read proper will reach it, and report it
+        self._measured += len(piece)
+        if not piece or self._measured > INFLATED_LIMIT_BYTES:
+            self._size, self._frames = self._measured, Frames()
+
+    def _verify(self, file: BinaryIO, stamp: Stamp) -> None:
+        if self.stamp and stamp != self.stamp:
+            head, before, position = self._checkpoint
+            # An overwritten head matters only if nothing was appended to say the same.
+            fixed = self._mutable_head if stamp.size > self.stamp.size else 0
+            if stamp.identity != self.stamp.identity:
+                raise Changed(Reset.REPLACED)
+            if stamp.size < max(position, self.stamp.size):
+                raise Changed(Reset.TRUNCATED)
+            if os.pread(file.fileno(), len(head), 0)[fixed:] != head[fixed:]:
+                raise Changed(Reset.REWRITTEN)
+            if os.pread(file.fileno(), len(before), position - len(before)) != before:
+                raise Changed(Reset.REWRITTEN)
+        self.stamp = stamp
+
+    def _mark(self, file: BinaryIO) -> None:
+        position = self._frames.position if self._frames else self.buffer.offset
+        sample = max(0, min(_CHECKPOINT_BYTES, position - self._mutable_head))
+        self._checkpoint = Checkpoint(
+            os.pread(file.fileno(), min(position, self._mutable_head + _CHECKPOINT_BYTES), 0),
+            os.pread(file.fileno(), sample, position - sample),
+            position,
+        )
+
+
+def first_lines(path: str, count: int) -> list[bytes]:
+    """The first few lines that are not blank, from the first few MiB of a file."""
+    tailer = Tailer(path)
+    found: list[bytes] = []
+    while tailer.behind and len(found) < count and tailer.buffer.offset < 4 * LINE_BYTES:
+        found += [line for batch in tailer.poll(0) for line in batch.lines if line.strip()]
+    return [*found, tailer.buffer.partial][:count]
