@@ -1,0 +1,122 @@
+"""How a Codex call ended. An output carries no error flag, so this is read from its text or from its item."""
+
+from typing import Any, NamedTuple
+
+from systemscape.harnesses.parser import text_of
+from systemscape.harnesses.tools import arguments_of, summarise
+from systemscape.model import Cause, Detail, Json
+
+_HEADERS = ("Chunk ID:", "Exit code:", "Wall time", "Command:", "Script ", "Process ")
+_EXITS = ("Process exited with code ", "Exit code: ")
+_RUNNING = "Process running with session ID "
+_REFUSALS = ("exec command rejected by user", "patch rejected by user", "user rejected MCP", "user cancelled MCP")
+_ERRORS = ("apply_patch verification failed", "failed to parse function arguments", "unsupported call:")
+
+
+class Output(NamedTuple):
+    header: str
+    body: str
+    cause: Cause | None = None
+    code: int = 0  # of a script: that of a command whose result it printed
+    process: str = ""  # set if the command is still running
+
+
+def _after(header: str, label: str) -> str:
+    """The rest of the last line that starts with a label. An echoed command comes earlier, and may hold anything."""
+    _, found, rest = f"\n{header}".rpartition(f"\n{label}")
+    return rest.partition("\n")[0] if found else ""
+
+
+def read_output(output: Any) -> Output:
+    code = 0
+    if type(output) is list:
+        texts = [text for part in output if type(part) is dict and type(text := part.get("text")) is str]
+        for index, text in enumerate(texts):
+            if text.startswith('{"chunk_id"') and type((chunk := arguments_of(text)).get("output")) is str:
+                texts[index], code = chunk["output"], code or chunk.get("exit_code") or 0
+        text = "".join([part if part.endswith("\n") else f"{part}\n" for part in texts if part])
+    else:
+        text = text_of(output.get("text") or output.get("content")) if type(output) is dict else text_of(output)
+
+    if text.startswith(_HEADERS):
+        header, found, body = text.partition("\nOutput:\n")
+        if header.startswith("Script "):
+            return Output(header + found, body, Cause.ERROR if header.startswith("Script failed") else None, code)
+        stated = _after(header, _EXITS[0]) or _after(header, _EXITS[1])
+        if stated.lstrip("-").isdecimal():
+            return Output(header + found, body, Cause.ERROR if int(stated) else None, int(stated))
+        return Output(header + found, body, process=_after(header, _RUNNING)) if found else Output("", text)
+    if text.startswith('{"output"') and type((old := arguments_of(text)).get("metadata")) is dict:
+        code = old["metadata"].get("exit_code") or 0
+        return Output("", text_of(old["output"]), Cause.ERROR if code else None, code)
+    if text.startswith("aborted") or "aborted by user" in text[:48]:
+        return Output("", text, Cause.INTERRUPTED)
+    if text.startswith(_REFUSALS):
+        return Output("", text, Cause.DENIED)
+    return Output("", text, Cause.ERROR if text.startswith(_ERRORS) else None)
+
+
+def item_cause(item: Json) -> Cause | None:
+    status, result = item.get("status"), item.get("result")
+    if status == "declined":
+        return Cause.DENIED
+    if status == "failed" or item.get("exit_code") or item.get("success") is False:
+        return Cause.ERROR
+    if type(result) is dict and ("Err" in result or (result.get("Ok") or result).get("isError")):
+        return Cause.ERROR
+    return None
+
+
+def item_output(item: Json) -> str:
+    result = item.get("result")
+    if type(result) is dict:
+        result = result.get("Err") or (result.get("Ok") or result).get("content")
+    text = item.get("aggregated_output") or item.get("stderr") or item.get("stdout") or result
+    return text_of(text) or error_text(item.get("error"))
+
+
+def with_exit_code(code: Any, text: str) -> str:
+    return f"Exit code {code}\n{text}" if code else text
+
+
+def error_text(error: Any) -> str:
+    """The message of an error, which may be the server's JSON wrapped in a string."""
+    for _ in range(4):
+        fields = arguments_of(error)
+        if not (inner := fields.get("message") or fields.get("error") or fields.get("detail")):
+            break
+        error = inner
+    return summarise(error)
+
+
+def changes_of(item: Json) -> list[tuple[str, Json]]:
+    """The files of an edit. A rollout keys them by path, and a stream lists them."""
+    changes = item.get("changes") or ()
+    return list(changes.items()) if type(changes) is dict else [(change["path"], change) for change in changes]
+
+
+def changed_paths(item: Json) -> list[str]:
+    return [path for name, change in changes_of(item) for path in (name, change.get("move_path")) if path]
+
+
+def show_changes(detail: Detail, key: str, item: Json) -> None:
+    for path, change in changes_of(item):
+        if diff := change.get("unified_diff") or change.get("diff"):
+            detail.patch(key, f"--- {path}\n+++ {change.get('move_path') or path}\n{diff}")
+        elif content := change.get("content"):
+            detail.replace(key, path, *((content, "") if change.get("type") == "delete" else ("", content)))
+
+
+def show_images(detail: Detail, parts: Any) -> None:
+    for part in parts if type(parts) is list else ():
+        if type(part) is dict and type(place := part.get("image_url") or part.get("path")) is str:
+            if place.startswith("data:"):
+                detail.image(data=place.partition(",")[2])
+            elif "image" in part.get("type", ""):
+                detail.image(path=place)
+
+
+def token_counts(usage: Json) -> tuple[int, int, int, int]:
+    """Input, output, cache read and cache write. Codex counts both kinds of cached token inside the input."""
+    read, written = usage.get("cached_input_tokens") or 0, usage.get("cache_write_input_tokens") or 0
+    return max(0, (usage.get("input_tokens") or 0) - read - written), usage.get("output_tokens") or 0, read, written

@@ -1,0 +1,40 @@
+"""Code mode: what a script is going to do, as far as its text shows. It is never evaluated."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from systemscape.harnesses.tools import patch_paths
+from systemscape.model.records import decode
+
+_MOST_CALLS = 16
+_LITERAL = r"""("(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`)"""
+
+
+class Script(NamedTuple):
+    tools: list[str]
+    commands: list[str]
+    paths: list[str]
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(r"tools\.(\w{1,128}+)\s*+\("), re.compile(rf"""c(?:md|ommand)["']?\s*+:\s*+{_LITERAL}""", re.S)
+
+
+def _unquote(literal: str) -> str:
+    text = literal[1:-1]
+    if "\\" not in text:
+        return text
+    try:
+        return str(decode(f'"{text}"'.encode("utf-8", "replace")))
+    except ValueError:  # an escape that JavaScript has and JSON lacks
+        return text
+
+
+def read_script(code: str) -> Script:
+    tool, command = _patterns()
+    tools = tool.findall(code)[:_MOST_CALLS]
+    shell = "exec_command" in tools or "shell_command" in tools or "shell" in tools
+    commands = [_unquote(literal) for literal in command.findall(code)[:_MOST_CALLS]] if shell else []
+    return Script(tools, commands, patch_paths(code.replace("\\n", "\n")) if "apply_patch" in tools else [])
