@@ -1,0 +1,167 @@
+"""The towers that stand for the sessions, and what has just happened to them."""
+
+import heapq
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from itertools import count
+
+from systemscape.model import Band, Session, State
+from systemscape.scene.layout import Layout, Plot, position
+
+MOST_TOWERS = 256
+RISE_SECONDS = 2.0
+LOWEST = 2.0  # world units
+
+
+class Happening(Enum):
+    """The value is how many seconds it lasts."""
+
+    PULSE = 1.4
+    FAILURE = 1.8
+    COMMIT = 2.6
+
+
+@dataclass(eq=False, slots=True)
+class Tower:
+    session: Session
+    district: str
+    plot: Plot
+    x: float
+    z: float
+    seed: int  # picks its architecture
+    goal: float  # the height that it has, or is on its way to; 0 once its session has left
+    start: float  # the height that it set out from
+    moved: float  # when it set out
+    happenings: dict[Happening, tuple[float, Band]] = field(default_factory=dict)  # when each began
+
+    @property
+    def breadth(self) -> float:
+        """From its left corner to its right, in world units."""
+        return 1.15 if self.session.parent else 1.5 + self.seed % 3 * 0.1
+
+    def height(self, t: float) -> float:
+        left = 1 - (t - self.moved) / RISE_SECONDS
+        return self.goal if left <= 0 else self.goal + (self.start - self.goal) * min(left, 1) ** 3
+
+
+def height_for(session: Session) -> float:
+    """Grows with the log of the work, in steps, so that a tower is mostly at rest."""
+    work = max(session.counts.events, len(session.floors))
+    return LOWEST + round(min(math.log2(1 + work / 5), 11) * 2.5) / 4
+
+
+def needs_you(session: Session) -> bool:
+    return session.state is State.NEEDS_YOU and not session.seen
+
+
+class City:
+    def __init__(self) -> None:
+        self.layout = Layout()
+        self.towers: dict[str, Tower] = {}
+        self.standing: list[Tower] = []  # by urgency, without those that are sinking
+        self.calling: list[Session] = []  # drawn or not
+        self.omitted = 0
+        self.fresh: dict[str, None] = {}  # those that have begun to need the user and await the camera, in order
+        self.version = 0  # changes with any session
+        self.outline = 0  # changes with the skyline
+        self.rising_until = self.busy_until = -math.inf
+
+    def update(self, sessions: Sequence[Session], t: float) -> None:
+        self.calling = [session for session in sessions if session.calling]
+        if len(sessions) > MOST_TOWERS:
+            shown = heapq.nsmallest(MOST_TOWERS, sessions, key=lambda session: session.urgency)
+        else:
+            shown = list(sessions)
+        self.omitted = len(sessions) - len(shown)
+        wanted = {session.id: session for session in shown}
+        changed = self._dismiss(wanted, t)
+        opening = not self.towers
+        arrivals: dict[str, list[Session]] = {}
+        for session in wanted.values():
+            tower = self.towers.get(session.id)
+            if tower and tower.district != session.district:
+                self._remove(tower)
+                tower = None
+            if tower is None:
+                arrivals.setdefault(session.district, []).append(session)
+                if needs_you(session) and not opening:
+                    self.fresh[session.id] = None
+            elif tower.session is not session or not tower.goal:
+                self._revise(tower, session, t)
+                changed = True
+        for district in sorted(arrivals, key=lambda district: (-len(arrivals[district]), district)):
+            self._build(district, arrivals[district], t)
+        if changed or arrivals:
+            self.standing = sorted((self.towers[id] for id in wanted), key=lambda tower: tower.session.urgency)
+            self.fresh = {id: None for id in self.fresh if id in wanted and needs_you(wanted[id])}
+            self.version += 1
+        self.sweep(t)
+
+    def find(self, id: str | None) -> Tower | None:
+        """The tower of a session that has not left."""
+        tower = None if id is None else self.towers.get(id)
+        return tower if tower and tower.goal else None
+
+    def sweep(self, t: float) -> None:
+        """Give back the plots of towers that have sunk."""
+        if len(self.towers) > len(self.standing):
+            for tower in [tower for tower in self.towers.values() if not tower.goal and not tower.height(t)]:
+                self._remove(tower)
+
+    def settle(self) -> None:
+        for tower in self.towers.values():
+            tower.moved = -math.inf
+            tower.happenings.clear()
+        self.rising_until = self.busy_until = -math.inf
+        self.version += 1
+
+    def _dismiss(self, wanted: dict[str, Session], t: float) -> bool:
+        gone = [tower for id, tower in self.towers.items() if id not in wanted]
+        # When most leave at once it is another day or another filter, and the newcomers should have the centre.
+        exodus = len(gone) > max(3, len(self.towers) // 2) or len(gone) > MOST_TOWERS // 4
+        for tower in gone:
+            if exodus:
+                self._remove(tower)
+            elif tower.goal:
+                self._resize(tower, 0, t)
+        return bool(gone)
+
+    def _build(self, district: str, sessions: list[Session], t: float) -> None:
+        # The ended and the tall go at the back, where they hide nothing that matters.
+        sessions.sort(key=lambda session: (session.state is not State.ENDED, -height_for(session), session.id))
+        for order, plot, session in zip(count(), self.layout.claim(district, len(sessions)), sessions):
+            seed = zlib.crc32(session.id.encode(errors="replace"))
+            tower = self.towers[session.id] = Tower(session, district, plot, *position(plot), seed, 0, 0, t)
+            self._resize(tower, height_for(session), t + order / len(sessions) * 0.6)
+
+    def _revise(self, tower: Tower, session: Session, t: float) -> None:
+        before, tower.session = tower.session, session
+        if (goal := height_for(session)) != tower.goal:
+            self._resize(tower, goal, t)
+        if needs_you(session) and not needs_you(before):
+            self.fresh[session.id] = None
+        failed = session.state is State.FAILED and before.state is not State.FAILED
+        for happening, happened in (
+            (Happening.PULSE, session.counts.events > before.counts.events or len(session.floors) > len(before.floors)),
+            (Happening.FAILURE, failed or session.counts.failures > before.counts.failures),
+            (Happening.COMMIT, session.counts.commits > before.counts.commits),
+        ):
+            # One at a time, so that a flood of events cannot make a tower flash.
+            if happened and t >= tower.happenings.get(happening, (-math.inf,))[0] + happening.value:
+                tower.happenings[happening] = t, Band(session.floors[-1]) if session.floors else Band.OTHER
+                self.busy_until = max(self.busy_until, t + happening.value)
+
+    def _resize(self, tower: Tower, goal: float, t: float) -> None:
+        tower.start, tower.goal, tower.moved = tower.height(t), goal, t
+        self.rising_until = max(self.rising_until, t + RISE_SECONDS)
+        self.busy_until = max(self.busy_until, self.rising_until)
+        self.outline += 1
+
+    def _remove(self, tower: Tower) -> None:
+        del self.towers[tower.session.id]
+        self.layout.release(tower.district, tower.plot)
+        self.outline += 1
+        self.version += 1

@@ -1,0 +1,156 @@
+"""A tower in colour: its state on the roof and its events in the windows."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from systemscape.model import Band, Session, State
+from systemscape.scene.architecture import Part, Plan, Shape, draft
+from systemscape.scene.cells import Depth
+from systemscape.scene.daylight import Light
+from systemscape.scene.paint import Pixels
+from systemscape.scene.palette import BAND_COLOURS, RGB_BITS, STATE_COLOURS, WHITE, Ink, mix
+
+MOST_STOREYS = 32
+HAZE_LEVELS, TURN_LEVELS = 6, 3
+_FAILED, _COMMITTED = 8, 16  # flags beside a Band
+
+
+class Mood(NamedTuple):
+    """How a session's tower is lit."""
+
+    state: State
+    calling: bool
+    stale: bool
+
+    @staticmethod
+    def of(session: Session) -> "Mood":
+        return Mood(session.state, session.calling and not session.stale, session.stale)
+
+    @property
+    def colour(self) -> int:
+        return mix(STATE_COLOURS[self.state], 0x606470, 0.65) if self.stale else STATE_COLOURS[self.state]
+
+    @property
+    def dark(self) -> bool:
+        return self.stale or self.state is State.ENDED
+
+
+def storeys(floors: bytes) -> NDArray[np.uint8]:
+    """The events merged into a few runs: the commonest Band of each, flagged if it holds a failure or a commit.
+
+    A run is a power of two long, so that a new event leaves the older runs as they are.
+    """
+    run = 1 << ((max(len(floors), 1) - 1) // MOST_STOREYS).bit_length()
+    merged = []
+    for start in range(0, len(floors), run):
+        events = floors[start : start + run]
+        sample = events[:: 1 + run // 16]
+        band = max(set(sample) - {0} or {0}, key=sample.count)
+        merged.append(band | _FAILED * (Band.FAILURE in events) | _COMMITTED * (Band.COMMIT in events))
+    return np.array(merged or [0], np.uint8)
+
+
+def spread(merged: NDArray[np.uint8], floors: int) -> NDArray[np.uint8]:
+    """The runs fitted to that many floors. No flag is lost."""
+    starts = np.arange(floors) * len(merged) // floors
+    fitted: NDArray[np.uint8] = merged[starts] | np.bitwise_or.reduceat(merged, starts) & (_FAILED | _COMMITTED)
+    return fitted
+
+
+@lru_cache(maxsize=256)
+def _paints(light: Light, mood: Mood, haze: int, turn: int) -> tuple[Pixels, Pixels]:
+    """The colour of each Part, and (32, 4) colours for the windows of each kind of floor."""
+    shade, sunny, glint = light.walls
+    colour, ended = mood.colour, mood.state is State.ENDED
+    lean = (turn + 0.5) / TURN_LEVELS
+    left, right = mix(shade, sunny, 0.6 + 0.4 * lean), mix(shade, sunny, 0.3 * lean)
+    corner, rim = mix(left, glint, 0.45), mix(sunny, glint, 0.6)
+    edges, terrace = (left, right), mix(sunny, glint, 0.2)
+    roof, roof_rim, crowns = colour, mix(colour, WHITE, 0.5), (mix(colour, 0, 0.15), mix(colour, 0, 0.45))
+    if ended:
+        roof, roof_rim, crowns = terrace, rim, (left, right)
+    elif mood.calling and light.depth is not Depth.BASIC:
+        ember = 0xC86400 if mood.state is State.NEEDS_YOU else 0xB01030
+        left, right = mix(0x180C14, ember, 0.62), mix(0x180C14, ember, 0.3)
+        corner, rim, terrace = colour, colour, mix(ember, colour, 0.3)
+        edges = mix(ember, colour, 0.5), mix(right, ember, 0.5)
+    elif light.blends:
+        left, right = mix(mix(left, shade, 0.3), colour, 0.1), mix(right, colour, 0.04)
+        corner, rim, edges = mix(corner, colour, 0.35), mix(rim, colour, 0.6), (mix(left, glint, 0.2), right)
+    glass = mix(left, shade, 0.45), mix(right, 0, 0.3)
+    if light.depth is Depth.BASIC:
+        corner = rim = glint if ended else colour if mood.calling else mix(colour, 0, 0.45)
+        edges, terrace, roof_rim = (corner, corner), 0, glint if ended else colour
+        roof, crowns = (0, (0, 0)) if ended else (colour, (colour, colour))
+    lid, eave = (Ink.WALL, Ink.EAVE) if mood.dark else (Ink.ROOF, Ink.ROOF)
+    parts = [
+        (left, Ink.WALL), (right, Ink.WALL), (edges[0], Ink.EDGE), (edges[1], Ink.EDGE), (corner, Ink.WALL),
+        (glass[0], Ink.WALL), (glass[1], Ink.WALL), (terrace, Ink.WALL), (rim, Ink.EAVE),
+        (roof, lid), (roof_rim, eave), (crowns[0], lid), (crowns[1], lid), (rim, Ink.EDGE),
+    ]  # fmt: skip
+    mist = haze / HAZE_LEVELS * (0.62 if ended else 0.12 if mood.calling else 0.34) * light.blends
+    shine = 0.36 if mood.dark else 1.0 if mood.state is State.WORKING else 0.8
+
+    def window(band: Band, wall: int, share: float) -> int:
+        tint = BAND_COLOURS[band]
+        if mood.calling and band < Band.FAILURE and light.blends:
+            tint = mix(tint, mix(colour, WHITE, 0.55), 0.7)
+        if light.depth is Depth.BASIC and mood.dark:
+            tint, share = 0x000080, 1 / shine
+        return mix(mix(wall, tint, share * shine), light.air[0], mist) | (Ink.EMBER if mood.dark else Ink.WINDOW)
+
+    lit = [(window(band, left, 1), window(band, right, 0.62)) for band in Band]
+    windows = np.zeros((4, 8, 4), np.uint32)  # flags, band, place
+    windows[:, : len(lit)] = [pair * 2 for pair in lit]
+    windows[1::2, :, 2], windows[2:, :, 3] = lit[Band.FAILURE][0], lit[Band.COMMIT][0]
+    colours = [0, *(mix(tint, light.air[0], mist) | ink for tint, ink in parts)]
+    return np.array(colours, np.uint32), windows.reshape(32, 4)
+
+
+class Facade:
+    """One tower's pixels, made again only as far as they have changed."""
+
+    pixels: Pixels  # (rows, width)
+    mask: NDArray[np.bool_]
+    plan: Plan
+
+    def __init__(self) -> None:
+        self._shape: Shape | None = None
+        self._events: bytes | None = None
+        self._storeys = self._floors = np.zeros(0, np.uint8)
+        self._lighting: tuple[Light, Mood, int, int] | None = None
+        self._reflection: Pixels | None = None
+
+    def refresh(self, shape: Shape, events: bytes, lighting: tuple[Light, Mood, int, int]) -> None:
+        """`lighting` ends with the level of haze, and how far the left face has turned to the light."""
+        reshaped, relived = shape != self._shape, events != self._events
+        if not (reshaped or relived or lighting != self._lighting):
+            return
+        if reshaped:
+            self.plan = draft(shape)
+            self.mask = self.plan.parts > 0
+        if relived:
+            self._storeys = storeys(events)
+        if relived or len(self._floors) != self.plan.floors:
+            self._floors = spread(self._storeys, self.plan.floors)
+        self._shape, self._events, self._lighting, self._reflection = shape, events, lighting, None
+        colours, windows = _paints(*lighting)
+        glass = colours[Part.RIGHT : Part.RIGHT + 1]  # for any window above the top floor
+        self.pixels = np.concatenate((colours, windows[self._floors].ravel(), glass)).take(self.plan.parts, mode="clip")
+
+    @property
+    def reflection(self) -> Pixels:
+        """Upside down, squat, dim and broken by ripples."""
+        if self._reflection is None:
+            upturned = self.pixels[self.plan.foot - 1 :: -2][::1]
+            fade = _fade(len(upturned))
+            self._reflection = (((upturned & RGB_BITS).view(np.uint8) * fade) >> 8).astype(np.uint8).view(np.uint32)
+        return self._reflection
+
+
+@lru_cache(maxsize=128)
+def _fade(rows: int) -> NDArray[np.uint16]:
+    return (np.linspace(120, 60, rows) * (np.arange(rows) % 2 * 0.5 + 0.5)).astype(np.uint16)[:, None]

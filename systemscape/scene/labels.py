@@ -1,0 +1,212 @@
+"""Where the words go: never over each other, never off the pane, and in the same place as last time if at all possible."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from systemscape import text
+from systemscape.model import Session, State
+from systemscape.scene import wording
+from systemscape.scene.cells import Look
+from systemscape.scene.city import City
+from systemscape.scene.framing import SHORE
+from systemscape.scene.lettering import Card, Span, typeset
+from systemscape.scene.palette import MUTED
+from systemscape.scene.raster import Placed, Still
+
+HOLD_SECONDS = 1.5  # a label that has lost its place stays away this long, so that it cannot blink
+CELLS_PER_LABEL = 1100
+
+
+class Box(NamedTuple):
+    """In cells; `bottom` and `right` are just outside it."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+class Label(NamedTuple):
+    box: Box
+    card: Card
+    session: str | None = None
+    stem: tuple[int, int, int] | None = (
+        None  # the column, the row to stop at and the colour of a line down to its tower
+    )
+
+
+@dataclass(slots=True)
+class _Habit:
+    """What a label did last."""
+
+    spot: int | None = None
+    returns: float = -math.inf
+    source: tuple[Session, int, bool] | None = None  # what the card was made from
+    card: Card | None = None
+
+
+def _clear(top: int, left: int, bottom: int, right: int, boxes: Sequence[Box]) -> bool:
+    for box in boxes:  # noqa: SIM110  (a generator would double the cost of placing labels)
+        if top < box[2] and box[0] < bottom and left <= box[3] and box[1] <= right:
+            return False
+    return True
+
+
+class Labeller:
+    def __init__(self, city: City, look: Look) -> None:
+        self._city, self._look = city, look
+        self._habits: dict[tuple[str, str], _Habit] = {}
+        self._size = (0, 0)
+        self._taken: list[Box] = []
+        self._t = 0.0
+
+    def forget(self) -> None:
+        self._habits = {}
+
+    def arrange(self, still: Still, t: float, now: float, subject: str | None, reserved: Sequence[Box]) -> list[Label]:
+        """The caption first, then callers, district names and the rest, each where the earlier ones leave room."""
+        columns, rows = size = still.view.width, still.view.height // 2
+        if size != self._size:
+            self.forget()
+        self._size, self._taken, self._t = size, list(reserved), t
+        if columns < 16 or rows < 4:
+            return []
+        labels = [*self._caption(subject, now), *self._omitted()]
+        living = [
+            one
+            for tower in self._city.standing
+            if tower.session.state is not State.ENDED
+            and (one := still.placed.get(tower.session.id))
+            and 0 <= one.column < columns
+            and 0 <= one.roof < still.view.height - 2
+        ]
+        # The roofs that matter most, and the whole of the subject, are kept in sight.
+        roofs = [Box(one.peak // 2, one.left + 1, one.roof // 2 + 2, one.left + one.width - 1) for one in living[:16]]
+        if one := still.placed.get(subject or ""):
+            roofs.append(Box(one.peak // 2, one.left, one.foot // 2, one.left + one.width))
+        for one in living[:16]:
+            if one.tower.session.calling:
+                roofs.append(Box(one.roof // 2, one.left + 1, (one.roof + one.foot) // 4, one.left + one.width - 1))
+        old, self._habits = self._habits, {}
+        room = 2 + columns * rows // CELLS_PER_LABEL
+        named = [one for one in living if one.tower.session.id != subject or one.tower.session.calling]
+        callers = [one for one in named if one.tower.session.calling][:room]
+        others = [one for one in named if not one.tower.session.calling and not one.tower.session.parent]
+        for one in callers:
+            labels += self._tower(one, old, now, roofs, full=rows >= 18 and len(callers) <= room // 2)
+        labels += self._districts(still, old, roofs, room)
+        for one in others[: min(room, 20) - len(callers)]:
+            labels += self._tower(one, old, now, roofs, full=rows >= 40 and len(living) <= room)
+        return labels
+
+    def _caption(self, subject: str | None, now: float) -> Iterator[Label]:
+        columns, rows = self._size
+        if tower := self._city.find(subject):
+            widest = min(columns - 2, 84)
+            lines = wording.caption(tower.session, now, widest, self._look.ascii_only, min(max(rows // 8, 1), 4))
+            card = typeset(lines, widest, self._look)
+            margin = rows >= 30
+            left = max(1, (columns - 60) // 2 if columns >= 110 else margin * 2 - 1)
+            yield self._put(rows - len(lines) - margin, left, card, subject)
+
+    def _omitted(self) -> Iterator[Label]:
+        columns, _ = self._size
+        if self._city.omitted:
+            card = typeset(((Span(f" {self._city.omitted:,} more not drawn ", MUTED),),), columns, self._look)
+            left = columns - card.planes.shape[2]
+            if _clear(0, left, 1, columns, self._taken):
+                yield self._put(0, left, card)
+
+    def _tower(
+        self, one: Placed, old: dict[tuple[str, str], _Habit], now: float, roofs: list[Box], *, full: bool
+    ) -> Iterator[Label]:
+        session = one.tower.session
+        habit = self._habits["tower", session.id] = old.get(("tower", session.id)) or _Habit()
+        if self._t < habit.returns and not session.calling:
+            return
+        second = int(now) if session.calling else 0
+        if not (habit.card and habit.source and habit.source[0] is session and habit.source[1:] == (second, full)):
+            columns = self._size[0]
+            widest = min(columns - 2, max(columns // 4, 26), 46) if session.calling else min(max(columns // 6, 16), 34)
+            lines = wording.label(session, now, widest, self._look.ascii_only, full=full)
+            habit.card, habit.source = typeset(lines, widest, self._look), (session, second, full)
+        _, lines_high, wide = habit.card.planes.shape
+        peak, side = one.peak // 2, max(one.width // 2, 4) + 2
+        if session.calling:  # beside the emblem, clear of the beam
+            lifts = (1, -1, -3, 3, -5, -7)
+            spots = [
+                (peak + lift, left) for lift in lifts for left in (one.column + side, one.column - side - wide + 1)
+            ]
+        else:  # a flag on a pole
+            lifts = (1, 3, 5, 7, 9)
+            spots = [
+                (peak - lift - lines_high, left) for lift in lifts for left in (one.column - 1, one.column - wide + 2)
+            ]
+        spot = self._choose(habit, spots, lines_high, wide, roofs, insist=session.calling)
+        if spot:
+            stem = None if session.calling else (one.column, peak, one.mood.colour)
+            yield self._put(*spot, habit.card, session.id)._replace(stem=stem)
+            if stem:
+                self._taken.append(Box(spot[0] + lines_high, one.column + 1, peak, one.column))
+
+    def _districts(
+        self, still: Still, old: dict[tuple[str, str], _Habit], roofs: list[Box], room: int
+    ) -> Iterator[Label]:
+        """Each name lies on the water off its island's nearest shore."""
+        islands: dict[str, list[Placed]] = {}
+        for tower in self._city.standing:
+            if one := still.placed.get(tower.session.id):
+                islands.setdefault(tower.district, []).append(one)
+        view = still.view
+        for district, towers in list(islands.items())[:room]:
+            habit = self._habits["district", district] = old.get(("district", district)) or _Habit()
+            session = towers[0].tower.session
+            if self._t < habit.returns or not session.place:
+                continue
+            name = text.cut(session.place, min(24, max(view.width // 5, 10)))
+            card = typeset(((Span(f" {name} ", MUTED, bold=True),),), view.width, self._look)
+            wide = card.planes.shape[2]
+            # The front of the island as seen from the usual side: one plot, so that the name cannot hop.
+            front = min(
+                towers, key=lambda one: one.tower.x * round(view.sin) + one.tower.z * round(view.cos) * 1.6
+            ).tower
+            column, row, _ = view.project(front.x - view.sin * SHORE, front.z - view.cos * SHORE)
+            top, left = int(row) // 2, int(column) - wide // 2
+            spots = [(top + down, left + across) for down in (1, 0, -1) for across in (0, -wide // 2, wide // 2)]
+            if spot := self._choose(habit, spots, 1, wide, roofs, insist=False):
+                yield self._put(*spot, card)
+
+    def _choose(
+        self, habit: _Habit, spots: list[tuple[int, int]], high: int, wide: int, roofs: list[Box], *, insist: bool
+    ) -> tuple[int, int] | None:
+        """Its old spot while that is free, or else the first free one. One that insists may be pushed in from an edge."""
+        columns, rows = self._size
+        if insist:
+            spots = spots + [(min(max(top, 0), rows - high), min(max(left, 0), columns - wide)) for top, left in spots]
+
+        def free(index: int, avoid: Sequence[Box]) -> bool:
+            top, left = spots[index]
+            edges = top, left, top + high, left + wide
+            inside = 0 <= top <= rows - high and 0 <= left <= columns - wide
+            return inside and _clear(*edges, self._taken) and _clear(*edges, avoid)
+
+        if habit.spot is not None and habit.spot < len(spots):
+            if free(habit.spot, () if insist or self._t < habit.returns + HOLD_SECONDS else roofs):
+                return spots[habit.spot]
+            if not insist:
+                habit.spot, habit.returns = None, self._t + HOLD_SECONDS
+                return None
+        for avoid in (roofs, ()) if insist else (roofs,):
+            for index in range(len(spots)):
+                if free(index, avoid):
+                    habit.spot, habit.returns = index, self._t
+                    return spots[index]
+        habit.spot, habit.returns = None, self._t + HOLD_SECONDS / 2
+        return None
+
+    def _put(self, top: int, left: int, card: Card, session: str | None = None) -> Label:
+        _, high, wide = card.planes.shape
+        self._taken.append(Box(top, left, top + high, left + wide))
+        return Label(self._taken[-1], card, session)

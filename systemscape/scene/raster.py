@@ -1,0 +1,186 @@
+"""The city as pixels, from the back to the front."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from systemscape.model import State
+from systemscape.scene import ground, links, signs
+from systemscape.scene.architecture import DESIGNS, Shape
+from systemscape.scene.camera import NEAREST, View
+from systemscape.scene.city import City, Tower
+from systemscape.scene.daylight import Light
+from systemscape.scene.facade import HAZE_LEVELS, TURN_LEVELS, Facade, Mood
+from systemscape.scene.framing import SHORE
+from systemscape.scene.paint import Glaze, Pixels, Points, fill, glaze, lighten, overlap, plot, stamp, wash
+from systemscape.scene.palette import ARC_COLOUR, RGB_BITS, WHITE, Ink, mix
+
+_GLOW = {State.NEEDS_YOU: 0.95, State.FAILED: 0.85, State.WORKING: 0.55, State.QUIET: 0.2, State.DONE: 0.4}
+
+
+@dataclass(slots=True)
+class Placed:
+    """Where a tower is on the picture, in pixels."""
+
+    tower: Tower
+    mood: Mood
+    facade: Facade
+    nearness: float
+    column: int  # of its middle
+    foot: int
+    roof: int
+    width: int
+    top: int  # the corner of its facade's pixels
+    left: int
+    peak: int  # the highest row of it or its emblem
+
+
+@dataclass(slots=True)
+class Still:
+    """The picture without its passing effects."""
+
+    pixels: Pixels
+    view: View
+    placed: dict[str, Placed]  # from the back to the front
+    arcs: list[tuple[Points, Points]]
+    grain: int  # the side of a window, and the thickness of other fine things
+
+
+class Raster:
+    def __init__(self, city: City) -> None:
+        self._city = city
+        self._facades: dict[Tower, Facade] = {}
+        self._roads: list[tuple[Tower, Tower, bool]] = []
+        self._version = -1
+
+    def draw(
+        self, backdrop: Pixels, view: View, light: Light, t: float, veils: dict[Tower, float], emblems: bool
+    ) -> Still:
+        """`veils` says how transparent to make the towers that stand in the way."""
+        city = self._city
+        if self._version != city.version:
+            self._version, self._roads = city.version, links.roads(city)
+            self._facades = {tower: self._facades.get(tower) or Facade() for tower in city.towers.values()}
+        picture = backdrop.copy()
+        grain = 1 + (min(view.width / 1.5, view.height) > 230)
+        placed, first, last = self._place(view, light, t, grain)
+        if light.blends:
+            for one in placed:
+                if not one.mood.dark:
+                    lighten(picture, one.foot + one.width // 3, one.left, one.facade.reflection)
+        ground.draw_land(picture, view, city.layout, light, first, last)
+        if light.blends:
+            for one in placed:
+                if not one.mood.dark:
+                    radius = 2 * round(one.width * (0.95 if one.mood.calling else 0.6)) + 1
+                    depth = min(max(1, round(radius * (one.foot - view.horizon) / view.focal * 1.2)), radius)
+                    glow = ground.pool(one.mood.colour, radius, depth, _GLOW[one.mood.state])
+                    wash(picture, one.foot - depth, one.column - radius, glow)
+        for start, end, active in self._roads:
+            links.draw_road(picture, view, light, start, end, active)
+        for one in placed:
+            if one.mood.calling:
+                _beam(picture, one, light)
+            if veil := veils.get(one.tower):
+                _ghost(picture, one, veil if light.blends else 1)
+            else:
+                stamp(picture, one.top, one.left, one.facade.pixels, one.facade.mask)
+        by_id = {one.tower.session.id: one for one in placed}
+        arcs = _arcs(picture, by_id)
+        if emblems:
+            for one in placed:
+                if one.tower not in veils:
+                    _emblem(picture, one, grain)
+        return Still(picture, view, by_id, arcs, grain)
+
+    def _place(self, view: View, light: Light, t: float, grain: int) -> tuple[list[Placed], int, int]:
+        """The towers in view, and the rows between which there may be land."""
+        placed = []
+        farthest, nearest = NEAREST, 0.0
+        for tower, facade in self._facades.items():
+            x, y, nearness = view.project(tower.x, tower.z)
+            farthest, nearest = min(farthest, nearness), max(nearest, nearness)
+            size = view.size(nearness)
+            # Whole cells up and down: windows then keep to one half of their cells, and do not flicker in a move.
+            width, height = max(2, round(tower.breadth * size)), round(tower.height(t) * size / 2) * 2
+            column, foot = round(x), round(y / 2) * 2
+            if nearness >= NEAREST or not -width < column < view.width + width or foot - height - width > view.height:
+                continue
+            if not height and t < tower.moved + 1:
+                continue
+            height = max(height, 2)
+            angle = (view.pose.yaw + math.atan((x - view.width / 2) / view.focal) * 0.5) % (math.pi / 2)
+            lean = angle / (math.pi / 2)
+            depth = round(width * min((y - view.horizon) / view.focal, 0.55) * 0.85)
+            mood = Mood.of(tower.session)
+            shape = Shape(tower.seed // 3 % DESIGNS, width, round(width * lean), height, depth, grain, mood.dark)
+            haze = min(max(int((1.12 - nearness) * 1.7 * HAZE_LEVELS), 0), HAZE_LEVELS)
+            facade.refresh(shape, tower.session.floors, (light, mood, haze, int((1 - lean) * 0.999 * TURN_LEVELS)))
+            top = foot - facade.plan.foot
+            placed.append(
+                Placed(tower, mood, facade, nearness, column, foot, foot - height, width, top, column - width // 2, top)
+            )
+        placed.sort(key=lambda one: one.nearness)
+        reach = SHORE / view.distance
+        first = view.horizon + view.drop / (1 / farthest + reach)
+        last = view.horizon + view.drop / max(1 / max(nearest, 0.01) - reach, 0.1) + view.scale * 0.3
+        return placed, int(first) - 2, int(last) + 3
+
+
+@lru_cache(maxsize=16)
+def _halo(colour: int, core: int, length: int, fades: bool) -> Glaze:
+    reach = 2 * core + 2
+    out = np.maximum(abs(np.arange(core + 2 * reach) - (core + 2 * reach - 1) / 2) - (core - 1) / 2, 0)
+    along = np.ceil(np.linspace(0, 1, length)[:, None] * 6) / 6 if fades else np.ones((length, 1))
+    return glaze(colour, along * np.where(out > 0, 0.62 * (1 - out / (reach + 1)) ** 2.2, 0.95))
+
+
+def beam_core(one: Placed) -> int:
+    """The width of its beam, odd or even as the tower is."""
+    return max(1, one.width // 5)
+
+
+def _beam(picture: Pixels, one: Placed, light: Light) -> None:
+    """To the top of the sky for one that needs the user; a short flare for a failure."""
+    colour, core, failed = one.mood.colour, beam_core(one), one.mood.state is State.FAILED
+    length = max(6, len(picture) // 4) if failed else len(picture) * 2
+    left = one.column - core // 2
+    if light.blends:
+        wash(picture, one.roof - length, left - 2 * core - 2, _halo(colour, core, length, failed))
+    if not failed:
+        fill(picture, 0, left - 1, one.roof, core + 2, colour | (Ink.BEAM if core > 1 else Ink.AIR))
+        fill(picture, 0, left, one.roof, core, mix(colour, WHITE, 0.6 * light.blends) | Ink.BEAM)
+    elif not light.blends:
+        fill(picture, one.roof - length // 2, left, length // 2, core, colour | Ink.BEAM)
+
+
+def _ghost(picture: Pixels, one: Placed, veil: float) -> None:
+    if windows := overlap(picture, one.top, one.left, *one.facade.mask.shape):
+        there, here = windows
+        under, kept = picture[there], np.uint16(round(veil * 4) * 52)
+        if veil < 1 or kept:
+            over = one.facade.pixels[here] & RGB_BITS | under & 0xFF000000
+            blend = (under.view(np.uint8) * kept + over.view(np.uint8) * (256 - kept)) >> 8
+            np.copyto(under, blend.astype(np.uint8).view(np.uint32), where=one.facade.mask[here])
+
+
+def _arcs(picture: Pixels, placed: dict[str, Placed]) -> list[tuple[Points, Points]]:
+    arcs: list[tuple[Points, Points]] = []
+    for child in reversed(placed.values()):
+        parent = placed.get(child.tower.session.parent or "")
+        if parent and child.mood.state.rank <= State.QUIET.rank and len(arcs) < links.MOST_ARCS:
+            rows, columns = links.arc(child.roof - parent.roof, child.column - parent.column)
+            arcs.append((rows + parent.roof - 1, columns + parent.column))
+            plot(picture, *arcs[-1], ARC_COLOUR | Ink.ARC)
+    return arcs
+
+
+def _emblem(picture: Pixels, one: Placed, grain: int) -> None:
+    if one.width >= (5 if one.mood.calling else 7) * grain:
+        sign = signs.emblem(one.mood.state, one.mood.colour, grain, one.mood.calling)
+        if sign:
+            height, width = sign.mask.shape
+            one.peak = one.top - height - grain
+            stamp(picture, one.peak, one.column - width // 2, *sign)

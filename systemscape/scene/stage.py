@@ -1,0 +1,201 @@
+"""The scene as the screen uses it. Each layer is made again only when it would look different."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from systemscape.model import Session
+from systemscape.scene import effects, framing, signs, sky
+from systemscape.scene.camera import Pose, View
+from systemscape.scene.cells import Cells, Look
+from systemscape.scene.city import City, Tower
+from systemscape.scene.daylight import STEPS_PER_HOUR, light_at
+from systemscape.scene.director import Director
+from systemscape.scene.labels import Box, Label, Labeller
+from systemscape.scene.lettering import lay
+from systemscape.scene.paint import Pixels, stamp
+from systemscape.scene.raster import Raster, Still
+from systemscape.scene.reduction import Planes, reduce, to_planes
+
+TICKS_PER_SECOND = 12  # of effects, which move about a pixel a tick
+LEAST_SHIFT = 0.6  # pixels that the camera must have moved the city by for it to be drawn again
+VEIL_SECONDS = 0.8
+HIDDEN_SHARE = 0.15  # a tower that hides more of the subject than this turns to glass
+
+
+class Stage:
+    def __init__(self, look: Look) -> None:
+        self.look = look
+        self._city = City()
+        self._director = Director(self._city)
+        self._raster = Raster(self._city)
+        self._labeller = Labeller(self._city, look)
+        self._load: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
+        self._t = 0.0
+        self._at_once = False
+        self._veils: dict[Tower, float] = {}
+        self._veiling = False
+        self._backdrop: Pixels = np.zeros((0, 0), np.uint32)
+        self._planes: Planes = np.zeros((4, 0, 0), np.uint32)
+        self._clusters: list[str] = []
+        self._made: dict[str, object] = {}  # what each layer was last made from
+        self._drawn_at = 0.0
+        self.still: Still | None = None  # where the towers were in the last frame
+        self.labels: list[Label] = []  # and the words
+
+    def update(self, sessions: Sequence[Session], t: float) -> None:
+        """`t` is animation time in seconds. Rises, pulses and moments come from the difference since the last call."""
+        self._city.update(sessions, t)
+
+    def load(self, cpu: Sequence[float], memory: Sequence[float]) -> None:
+        """Shares of 0..1, oldest first."""
+        self._load = tuple(cpu), tuple(memory)
+
+    @property
+    def touring(self) -> bool:
+        return self._director.touring
+
+    @touring.setter
+    def touring(self, touring: bool) -> None:
+        self._director.touring = touring
+
+    @property
+    def calm(self) -> bool:
+        """Nothing is active, so the tour is a slow drift over the whole city."""
+        return self._director.calm
+
+    @calm.setter
+    def calm(self, calm: bool) -> None:
+        self._director.calm = calm
+
+    @property
+    def subject(self) -> str | None:
+        """The session being visited or selected."""
+        subject = self._director.subject
+        return subject if self._city.find(subject) else None
+
+    @property
+    def settled(self) -> bool:
+        """With the tour off, whether further frames would be the same."""
+        return self._director.settled and self._t >= self._city.busy_until and not self._veiling
+
+    def select(self, session: str | None) -> None:
+        self._director.select(session)
+
+    def turn(self, steps: float) -> None:
+        self._director.nudge(turn=steps)
+
+    def tilt(self, steps: float) -> None:
+        self._director.nudge(tilt=steps)
+
+    def zoom(self, steps: float) -> None:
+        self._director.nudge(zoom=steps)
+
+    def overview(self) -> None:
+        self._director.overview()
+
+    def settle(self) -> None:
+        """Have the next frame show the end of every move and rise."""
+        self._city.settle()
+        self._at_once = True
+
+    def pick(self, column: int, row: int) -> str | None:
+        """The session under that cell of the last frame."""
+        for label in self.labels:
+            if label.box.top <= row < label.box.bottom and label.box.left <= column < label.box.right:
+                return label.session
+        for id, one in reversed(self.still.placed.items()) if self.still else ():
+            if 0 <= column - one.left < one.width and one.peak // 2 <= row <= one.foot // 2:
+                lines = one.facade.mask[max(row * 2 - one.top, 0) : max(row * 2 + 2 - one.top, 0), column - one.left]
+                if (lines.any() or row * 2 < one.top) and one.tower not in self._veils:
+                    return id
+        return None
+
+    def frame(self, columns: int, rows: int, t: float, now: float, hour: float) -> Cells:
+        """`now` is in epoch seconds, for ages; `hour` is local, for the sky. The caller may write on the result."""
+        if columns > 0 and rows > 0:
+            self._compose(columns, rows * 2, t, now, hour)
+            planes = self._planes
+        else:
+            planes = np.zeros((4, max(rows, 0), max(columns, 0)), np.uint32)
+        glyphs, foreground, background = planes[:3].copy()
+        return Cells(glyphs, foreground, background, planes[3].astype(np.uint8), self._clusters.copy())
+
+    def _changed(self, layer: str, *sources: object) -> bool:
+        changed = self._made.get(layer) != sources
+        self._made[layer] = sources
+        return changed
+
+    def _compose(self, width: int, height: int, t: float, now: float, hour: float) -> None:
+        city, director = self._city, self._director
+        at_once, self._at_once, self._t = self._at_once, False, t
+        city.sweep(t)
+        pose = director.pose(t, (width, height), at_once=at_once)
+        step = int(hour % 24 * STEPS_PER_HOUR)
+        light = light_at(step, self.look.depth)
+        if resky := self._changed("sky", width, height, step, self._load):
+            self._backdrop = sky.backdrop(
+                width, height, light, step / STEPS_PER_HOUR, sky.ridges(*self._load, width, height)
+            )
+        tick = math.floor(t * TICKS_PER_SECOND)
+        subject = self.subject if director.arrived else None
+        ticked = self._changed("tick", tick, t < city.busy_until, director.settled, subject, int(now))
+        still = self.still
+        # The tour keeps to the beat of the effects, so that a move costs half as many frames. Keys do not wait for it.
+        due = ticked or not director.touring
+        rising = tick if t < city.rising_until or self._veiling else None
+        redrawn = self._changed("city", city.version, rising, subject) or resky or at_once
+        if still is None or redrawn or (due and _shift(still.view, pose) > LEAST_SHIFT * director.touring):
+            view = View(pose, width, height)
+            self._veil(view, subject, math.inf if at_once else abs(t - self._drawn_at))
+            emblems = height >= 44 and not self.look.ascii_only
+            still = self.still = self._raster.draw(self._backdrop, view, light, t, self._veils, emblems)
+            self._drawn_at, redrawn = t, True
+        if not (redrawn or ticked):
+            return
+        picture = still.pixels.copy()
+        effects.animate(picture, still, t, restful=director.calm or not director.touring)
+        if one := still.placed.get(subject or ""):
+            effects.bracket(picture, one)
+        reserved = []
+        if tally := signs.tally(city.calling, width, height):
+            high, wide = tally.mask.shape
+            stamp(picture, 2, 2, *tally)
+            reserved.append(Box(0, 0, (high + 3) // 2 + 1, wide + 2))
+        if self._changed("labels", int(now), int(t * 2), city.omitted, reserved) or redrawn:
+            if at_once:
+                self._labeller.forget()
+            self.labels = self._labeller.arrange(still, t, now, subject, reserved)
+        self._planes, self._clusters = to_planes(picture, self.look), []
+        self._letter()
+
+    def _letter(self) -> None:
+        for label in self.labels:
+            if label.stem:
+                column, end, colour = label.stem
+                pole = self._planes[:2, label.box.bottom : end, column]
+                pole[0] = ord("|" if self.look.ascii_only else "│")
+                pole[1] = reduce(np.array([colour], np.uint32), self.look.depth)
+        for label in self.labels:
+            lay(self._planes, self._clusters, label.box.top, label.box.left, label.card)
+
+    def _veil(self, view: View, subject: str | None, seconds: float) -> None:
+        """Fade the towers that hide the subject, and bring back those that no longer do."""
+        tower = self._city.find(subject)
+        hiding = framing.blockers(tower, self._city.standing, view) if tower else {}
+        # One that is already glass stays so until it is well clear.
+        wanted = {other for other, share in hiding.items() if share > HIDDEN_SHARE / (1 + (other in self._veils))}
+        change = (seconds if self._veiling or seconds == math.inf else 1 / TICKS_PER_SECOND) / VEIL_SECONDS
+        veils = {
+            other: min(self._veils.get(other, 0) + (change if other in wanted else -change), 1)
+            for other in wanted | self._veils.keys()
+        }
+        self._veils = {other: veil for other, veil in veils.items() if veil > 0}
+        self._veiling = any(veil < 1 for veil in self._veils.values())
+
+
+def _shift(view: View, pose: Pose) -> float:
+    """Roughly how many pixels the city has moved since that view."""
+    x, z, yaw, zoom, foot, tilt = (abs(new - old) for new, old in zip(pose, view.pose, strict=True))
+    return (x + z) * view.scale + (yaw + zoom + tilt) * view.width * 0.4 + foot * view.height

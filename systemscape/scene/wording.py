@@ -1,0 +1,74 @@
+"""What a label and the caption say about a session."""
+
+from systemscape import text
+from systemscape.model import Band, Session, State
+from systemscape.scene.lettering import Line, Span
+from systemscape.scene.palette import BAND_COLOURS, MUTED, STATE_COLOURS, TEXT
+
+
+def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: bool) -> tuple[Line, ...]:
+    """A caller's state in words over its name; for the rest, a mark and a name. When `full`, also what it is doing."""
+    colour = _colour(session)
+    name = _name(session, widest - 4)
+    if session.calling:
+        chip = _chip(session, now, ascii_only, widest)
+        beside = widest - text.width(chip.words) - 2
+        lines: tuple[Line, ...] = ((chip,), (Span(f" {name} ", bold=True),))
+        if beside >= min(text.width(name), 18):
+            lines = ((chip, Span(f" {_name(session, beside)} ", bold=True)),)
+        if full and (doing := session.doing or session.reason):
+            lines += ((Span(f" {text.cut(doing, widest - 2)} ", colour),),)
+        return lines
+    doubt = "stale: " if session.stale else "" if session.certain else f"{session.label}: "
+    name = _name(session, widest - 4 - len(doubt))
+    first = (Span(f" {session.state.mark(ascii_only)} {doubt}", colour, bold=True), Span(f"{name} "))
+    if full and session.doing and session.state is State.WORKING:
+        room = min(widest, max(text.width(name) + 4, 24))
+        return first, (Span(text.fit(f"   {session.doing}", room - 1) + " ", MUTED),)
+    return (first,)
+
+
+def caption(session: Session, now: float, widest: int, ascii_only: bool, lines: int) -> tuple[Line, ...]:
+    """In at most that many lines, the most telling first."""
+    chip = _chip(session, now, ascii_only, widest)
+    doing = ": ".join(filter(None, (session.reason if session.calling else "", session.doing))) or session.reason
+    if doing and session.doing_since is not None and session.state is State.WORKING:
+        doing = f"{text.cut(doing, widest - 9)} · {text.age(now - session.doing_since)}"
+    counts = session.counts
+    totals = (
+        (session.subagents, "subagent"), (counts.tool_calls, "call"), (counts.failures, "failure"), (counts.commits, "commit"),
+    )  # fmt: skip
+    facts = [session.host, session.place, session.worktree or session.branch, session.agent]
+    facts += [text.plural(number, noun) for number, noun in totals if number]
+    clash = next((clash for clash in session.clashes if clash.active), None)
+    rest = [
+        (doing, _colour(session) if session.calling else TEXT),
+        (
+            f"another session is editing {clash.path.rpartition('/')[2]}".strip() if clash else "",
+            BAND_COLOURS[Band.FAILURE],
+        ),
+        (" · ".join(filter(None, facts)), MUTED),
+    ]
+    title = text.cut(session.title or session.agent, widest - text.width(chip.words) - 2)
+    body = [(Span(f" {text.cut(words, widest - 2)} ", colour),) for words, colour in rest if words]
+    return ((chip, Span(f" {title} ", bold=True)), *body[: lines - 1])
+
+
+def _colour(session: Session) -> int:
+    return MUTED if session.stale or session.state is State.ENDED else STATE_COLOURS[session.state]
+
+
+def _chip(session: Session, now: float, ascii_only: bool, widest: int) -> Span:
+    state = session.label.upper() if session.calling and session.certain else session.label
+    note = " · stale" if session.stale else " · seen" if session.seen else ""
+    words = f" {session.state.mark(ascii_only)} {state}{note} "
+    aged = f"{words}{text.age(now - session.since)} "
+    return Span(aged if len(aged) <= widest else words, _colour(session), bold=True, chip=True)
+
+
+def _name(session: Session, room: int) -> str:
+    """Its title, with its host and worktree where it has them."""
+    host = f"{text.cut(session.host, room // 3)}: " if session.host else ""
+    worktree = f" [{text.cut(session.worktree, room // 3)}]" if session.worktree and room > 14 else ""
+    title = text.cut(session.title or session.agent, room - text.width(host + worktree))
+    return host + title + worktree

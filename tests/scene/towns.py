@@ -1,0 +1,54 @@
+"""Invented sessions, and a stage to put them on."""
+
+import random
+
+from systemscape.model import Clash, Counts, Session, State
+from systemscape.scene.cells import Look
+from systemscape.scene.stage import Stage
+
+NOW = 1_800_000_000.0
+PLACES = ("web-app", "checkout-api", "infra", "docs", "mobile", "search", "billing", "design-system", "etl")
+TITLES = ("Migrate refunds table", "Rotate certs", "Cart redesign", "Fix flaky login test", "Upgrade to React 19")
+DOINGS = ("Bash: alembic upgrade head", "Bash: terraform plan", "Edit: src/cart.tsx", "Read: tests/login.py")
+STATES = (State.NEEDS_YOU, State.FAILED, *[State.WORKING] * 4, State.DONE, State.QUIET)
+
+
+def session(id, state=State.WORKING, place="web-app", events=60, **fields):
+    chance = random.Random(id)
+    floors = b""
+    while len(floors) < events:
+        floors += bytes(chance.choices(range(7), (1, 2, 9, 7, 6, 0.5, 0.3))) * chance.randint(1, 1 + events // 25)
+    defaults = {
+        "title": TITLES[chance.randrange(len(TITLES))],
+        "doing": chance.choice(DOINGS),
+        "counts": Counts(events, 3, events // 2),
+        "floors": floors[:events],
+        "district": place,
+    }
+    return Session(id, "claude", state, NOW - 130, NOW - 4000, NOW - 5, place=place, **defaults | fields)
+
+
+def town(count):
+    """A third or so are alive; one has two subagents, and two edit the same file."""
+    chance = random.Random(count)
+    places = PLACES[: max(1, round(count**0.5 * 0.8))]
+    sessions = []
+    for number in range(count):
+        alive = number < 8 or chance.random() < 0.2
+        state = (STATES[number] if number < 8 else chance.choice(STATES[2:])) if alive else State.ENDED
+        place, events, fields = places[number % len(places)], int(2 ** chance.uniform(4, 11)), {}
+        if number in (3, 4):
+            place, events, fields = places[2 % len(places)], 25, {"parent": "s2"}
+        elif number == 5:
+            place, fields = places[2 % len(places)], {"clashes": (Clash("s2", "src/cart.tsx", True),)}
+        sessions.append(session(f"s{number}", state, place, events, **fields))
+    return sessions
+
+
+def staged(sessions, look=Look(), touring=True):  # noqa: B008
+    """A stage whose towers have already risen."""
+    stage = Stage(look)
+    stage.touring = touring
+    stage.update(sessions, 0)
+    stage.settle()
+    return stage
