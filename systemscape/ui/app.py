@@ -1,0 +1,159 @@
+"""The live screens: one tick reads a slice of the logs, delivers alerts, and draws what changed."""
+
+import gc
+import math
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from systemscape.activity import Monitor
+from systemscape.text import Gate
+from systemscape.ui import theme
+from systemscape.ui.alerts import deliver
+from systemscape.ui.board import SCENE_TOP, Board
+from systemscape.ui.commands import Commands
+from systemscape.ui.load import SAMPLE_SECONDS
+from systemscape.ui.options import Options
+from systemscape.ui.reading import Reading, open_reader
+from systemscape.ui.terminal import SLICE_SECONDS, Terminal, open_terminal
+from systemscape.ui.tour import RESUME_SECONDS, Tour
+from systemscape.ui.watch import Watch
+
+_REPLAY_STEP_SECONDS = 0.125
+_BACKLOG_REFRESH_SECONDS = 0.2  # between two looks at the sessions while they change with every slice
+_VISIBILITY_SECONDS = 3.0
+_SLACK_SECONDS = 0.004  # what is due this soon is done now, to save a wake-up
+
+
+class App:
+    def __init__(self, monitor: Monitor, options: Options, terminal: Terminal) -> None:
+        self._monitor = monitor
+        self._options = options
+        self._terminal = terminal
+        self._look = terminal.screen.look
+        self.watch = Watch(monitor)
+        tour = Tour(self._look, options.fps, time.monotonic())
+        self.board = Board(self.watch, tour, flat=options.flat, demo=options.demo, ascii_only=self._look.ascii_only)
+        self.widget = Commands(self.board, terminal, self._refresh)
+        self._stale = True  # the monitor has changed since the watch was refreshed
+        self._staged = False  # the stage has the watch's sessions
+        self._text_due = True
+        self._second = 0  # of the wall clock, when the text was last arranged
+        self._refreshed = self._played = self._sampled = self._looked = -math.inf  # monotonic times
+
+    def tick(self) -> float:
+        self._read()
+        clock = time.monotonic()
+        self._keep_time(clock)
+        if self.widget.reader:
+            return min(Reading(self.widget.reader, self._terminal).tick(), self._monitor.rest)
+        self._draw(clock)
+
+        waits = [self._monitor.rest]
+        if self._stale:
+            waits.append(_BACKLOG_REFRESH_SECONDS)
+        if self.watch.replay and self.watch.replay.playing:
+            waits.append(_REPLAY_STEP_SECONDS)
+        if self.board.scene_rows:
+            frame = self.board.tour.wait(time.monotonic())
+            if frame < 0.05 and self._terminal.ready and all(waits):
+                return max(frame, 0)  # the rest can share the frame's wake-up
+            waits.append(frame if self._terminal.ready else max(frame, 0.05))
+        return max(0.0, min(*waits, 1.0))
+
+    def _read(self) -> None:
+        monitor = self._monitor
+        # The first frame and the answer to a key come before any reading.
+        if monitor.rest <= 0 and not (self._terminal.owed and self._terminal.ready):
+            self._stale |= monitor.poll(time.monotonic() + SLICE_SECONDS)
+            deliver(monitor.alerts(), self._options.notify, self._terminal)
+
+    def _refresh(self) -> None:
+        self.watch.refresh()
+        self.board.coverage = self._monitor.coverage()
+        if self.widget.details:
+            self.widget.details.refresh()
+        self._stale, self._staged, self._text_due = False, False, True
+        self._refreshed = time.monotonic()
+
+    def _keep_time(self, clock: float) -> None:
+        """Everything but a frame that comes due by itself."""
+        watch, tour, terminal = self.watch, self.board.tour, self._terminal
+        if not (watch.replay and watch.replay.playing):
+            self._played = clock
+        elif clock - self._played >= _REPLAY_STEP_SECONDS - _SLACK_SECONDS:
+            watch.play(min(clock - self._played, 1.0))
+            self._played = clock
+            self._refresh()
+        if self._stale and (self._monitor.rest > 0 or clock - self._refreshed >= _BACKLOG_REFRESH_SECONDS):
+            self._refresh()
+        if terminal.screen.look != self._look:
+            self._look = terminal.screen.look
+            self.board.tour = tour = Tour(self._look, self._options.fps, clock)
+            self._staged, self._sampled = False, -math.inf
+
+        second = int(time.time())
+        if second == self._second and not terminal.owed:
+            return
+        self._second, self._text_due = second, True
+        self.board.coverage = self._monitor.coverage()
+        if clock - self._sampled >= SAMPLE_SECONDS:
+            self._sampled = clock
+            self.board.load.sample()
+            tour.stage.load(list(self.board.load.cpu), list(self.board.load.memory))
+        tour.pace(clock, terminal.touched, watch.active or bool(watch.replay))
+        if clock - terminal.touched >= RESUME_SECONDS and not tour.held:
+            watch.selected = None  # so that an unattended list shows the most urgent again
+        if terminal.tmux and self.board.scene_rows and tour.rate and clock - self._looked >= _VISIBILITY_SECONDS:
+            self._looked = clock
+            asked = terminal.errands.submit(terminal.tmux.hidden)
+            asked.add_done_callback(lambda done: setattr(tour, "hidden", not done.cancelled() and done.result()))
+
+    def _draw(self, clock: float) -> None:
+        terminal, board, screen = self._terminal, self.board, self._terminal.screen
+        if not terminal.ready:
+            return
+        columns, rows = terminal.size
+        text_changed = terminal.owed
+        if self._text_due:
+            self._text_due = False
+            text_changed |= board.arrange(columns, rows) | self.widget.arrange(columns, rows)
+        if not board.scene_rows:
+            screen.scene, moved = None, False
+        elif moved := (
+            board.tour.wait(clock) <= _SLACK_SECONDS
+            or terminal.owed
+            or screen.scene is None
+            or len(screen.scene[0].glyphs) != board.scene_rows
+            or (not board.tour.rate and (text_changed or not self._staged))
+        ):
+            if not self._staged:
+                self._staged = True
+                board.tour.update(self.watch.sessions)
+            screen.scene = (board.tour.frame(columns, board.scene_rows, clock, self.watch.now), SCENE_TOP)
+        if text_changed:
+            screen.use(theme.OWN if board.is_flat(columns, rows) else theme.NIGHT)
+            terminal.draw(self.widget)
+        elif moved:
+            screen.draw_scene()
+
+
+def run(monitor: Monitor, options: Options, environ: Mapping[str, str]) -> int:
+    """Show the scene or flat mode until the user quits. Returns the exit status."""
+    with open_terminal(options, environ) as terminal:
+        app = App(monitor, options, terminal)
+        gc.freeze()  # what the imports made is never garbage, and a full collection would stall a frame
+        try:
+            return terminal.run(app)
+        finally:
+            app.widget.close_reader()
+
+
+def run_reader(path: Path, format: str, gate: Gate, options: Options, environ: Mapping[str, str]) -> int:
+    """Show the reader alone. A file that it refuses raises before the screen starts."""
+    with open_terminal(options, environ) as terminal:
+        reader = open_reader(path, terminal, gate, on_close=terminal.quit, format=format)
+        try:
+            return terminal.run(Reading(reader, terminal))
+        finally:
+            reader.close()

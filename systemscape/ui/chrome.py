@@ -1,0 +1,149 @@
+"""The lines around the picture: the header, the urgency strip, the legend, and what shows when there is no picture."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
+
+from systemscape.model import Band, Coverage, State
+from systemscape.text import cut, plural
+from systemscape.ui import table
+from systemscape.ui.lines import Line, Span, join, line_width, spread
+from systemscape.ui.theme import BAND_ROLES
+from systemscape.ui.watch import Watch
+
+_MARGIN: Span = (None, " ")
+_PROGRESS_CELLS = 16
+
+Hints = tuple[tuple[str, str], ...]  # keys and what they do; the first are dropped first
+TOUR_HINTS: Hints = (("/", "filter"), ("j/k", "select"), ("enter", "details"), ("space", "pause"), ("f", "flat"))
+PAUSED_HINTS: Hints = (("arrows", "look"), ("j/k", "select"), ("enter", "details"), ("space", "tour"), ("f", "flat"))
+FLAT_HINTS: Hints = (("x", "seen"), ("/", "filter"), ("j/k", "select"), ("enter", "details"), ("f", "scene"))
+REPLAY_HINTS: Hints = (("[ ]", "day"), ("< >", "speed"), ("space", "pause"), ("esc", "stop"))
+DAY_HINTS: Hints = (("enter", "details"), ("r", "replay"), ("[ ]", "day"), ("esc", "now"))
+_ALWAYS: Hints = (("q", "quit"), ("?", "help"))
+
+
+def warnings(coverage: Coverage, loading: bool) -> Line:
+    """What the counts cannot be trusted for."""
+    down = [host.name for host in coverage.hosts if not host.up]
+    spans: list[Span] = []
+    if down:
+        spans.append((State.FAILED, f"{cut(', '.join(down), 24)} down" if len(down) < 3 else f"{len(down)} hosts down"))
+    unread = coverage.omitted_files or coverage.skipped_lines or coverage.malformed_lines or coverage.errors
+    if loading or coverage.pending_files:
+        spans.append(("dim", "reading…"))
+    elif unread or coverage.limited:
+        spans.append(("warning", "! partial"))
+    return tuple(spans)
+
+
+def _badges(watch: Watch) -> list[Span]:
+    spans: list[Span] = []
+    if watch.query:
+        spans.append(("badge", f" /{cut(watch.query, 16)} {len(watch.sessions)} of {len(watch.everyone)} "))
+    if watch.monitor.private:
+        spans.append(("badge", " PRIVATE "))
+    if day := watch.shown_day:
+        date = time.strftime("%a %e %b", time.localtime(day.first)).replace("  ", " ")
+        spans.append(("badge", f" {'' if watch.day else 'last active '}{date}{', partial' if day.partial else ''} "))
+    return spans
+
+
+def _counts(counts: tuple[int, ...], calling: bool, worded: int) -> Line:
+    """The first `worded` states are spelt out."""
+    parts: list[Line] = []
+    for state, number in zip(State, counts, strict=True):
+        text = f"{state.mark()} {number} {state.word}" if state.rank < worded else f"{state.mark()}{number}"
+        if number:
+            parts.append((("alarm", f" {text} ") if state is State.NEEDS_YOU and calling else (state, text),))
+    return join(parts, (None, "  " if worded else " "))
+
+
+@lru_cache(maxsize=8)
+def _header(counts: tuple[int, ...], calling: bool, must: Line, extras: Line, columns: int) -> Line:
+    """Gives up, in turn: the first extra (the load), the name, the words, and the other extras from the last."""
+    forms = [(True, len(State), extras), (True, len(State), extras[1:]), (False, len(State), extras[1:])]
+    forms += [(False, worded, extras[1:end]) for end, worded in product(range(len(extras), 0, -1), (2, 1, 0))]
+    for named, worded, kept in forms:
+        name: Line = (("strong", "systemscape "),) if named or not any(counts) else ()
+        left = (_MARGIN, *join([name, _counts(counts, calling, worded)]))
+        right = join([(span,) for span in (*must, *kept) if span[1]])
+        if line := spread(left, (*right, _MARGIN), columns):
+            return line
+    return join([_counts(counts, calling, 0), *((span,) for span in must)], _MARGIN)
+
+
+def header(watch: Watch, notes: Line, load: str, mode: str, columns: int) -> Line:
+    tally = Counter(session.state for session in watch.everyone)
+    calling = any(session.calling for session in watch.everyone)
+    clock = "" if watch.day and not watch.replay else time.strftime("%a %H:%M", time.localtime(watch.now))
+    extras = (("dim", load), ("dim" if mode == "TOUR" else "strong", mode), (None, clock))
+    return _header(tuple(tally[state] for state in State), calling, (*notes, *_badges(watch)), extras, columns)
+
+
+def strip(watch: Watch, subject: str | None, columns: int, rows: int) -> list[tuple[Line, str | None]]:
+    """The most urgent sessions, and the selected one whatever its rank."""
+    shown = watch.sessions[:rows]
+    if (chosen := watch.find(subject)) and chosen not in shown:
+        shown[-1:] = [chosen]
+    widths, now = table.measure(shown, columns, figures=False), watch.now
+    lines = [(table.row(each, now, widths, columns, chosen=each.id == subject), each.id) for each in shown]
+    return [*lines, *[((), None)] * (rows - len(lines))]
+
+
+def legend(ascii_only: bool) -> Line:
+    mark = "= " if ascii_only else "━ "
+    return join([((BAND_ROLES[band], mark), ("dim", band.name.lower())) for band in Band if band], _MARGIN)
+
+
+def progress(watch: Watch) -> Line:
+    """How far a replay has come."""
+    if not (watch.replay and watch.day):
+        return ()
+    first, last = watch.day.first, watch.day.last
+    done = round(_PROGRESS_CELLS * (watch.now - first) / (last - first)) if last > first else _PROGRESS_CELLS
+    start, end = (time.strftime("%H:%M", time.localtime(moment)) for moment in (first, last))
+    bar: Line = ((State.WORKING, "━" * done), ("rule", "─" * (_PROGRESS_CELLS - done)))
+    return (("dim", f"{start} "), *bar, ("dim", f" {end}"))
+
+
+def hint_line(hints: Hints) -> Line:
+    return join([((None, key), ("dim", f" {action}")) for key, action in hints])
+
+
+@lru_cache(maxsize=8)
+def footer(left: Line, hints: Hints, columns: int) -> Line:
+    hints = (*hints, *_ALWAYS)
+    for kept, start in product((left, ()), range(len(hints))):
+        if line := spread((_MARGIN, *kept), (*hint_line(hints[start:]), _MARGIN), columns):
+            return line
+    return ()
+
+
+def notice(lines: Sequence[Line], columns: int, rows: int) -> list[Line]:
+    """A block of text in the middle of the screen."""
+    indent: Span = (None, " " * max(0, (columns - max(map(line_width, lines))) // 2))
+    return [*[()] * ((rows - len(lines)) * 2 // 5), *((indent, *line) for line in lines)][:rows]
+
+
+def nothing_to_show(watch: Watch, coverage: Coverage, rows: int) -> list[Line]:
+    if watch.everyone:
+        return [(("strong", "No session matches the filter."),), (("dim", "Esc clears it."),)]
+    if watch.monitor.loading:
+        return [(("dim", "Reading agent history…"),)]
+    if watch.day:
+        return [(("dim", "Nothing had happened yet."),)]
+    offer: list[Line] = [
+        (("strong", "No agent history found."),),
+        ((None, "Start an agent, and it appears here."),),
+        ((None, "For a look now: "), (State.WORKING, "systemscape --demo")),
+    ]
+    room = rows - len(offer) - 2
+    roots = list(coverage.roots)
+    if room < 2 or not roots:
+        return offer
+    if len(roots) > room:
+        roots[room - 1 :] = [f"and {plural(len(roots) - room + 1, 'other place')} (press ?)"]
+    return [*offer, (), (("dim", "Looked in:"),), *((("dim", f"  {root}"),) for root in roots)]

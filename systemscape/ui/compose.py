@@ -1,0 +1,135 @@
+"""Drawing: urwid's rows of text become cell arrays, and are laid over the scene's."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import wcwidth
+from numpy.typing import NDArray
+
+from systemscape.scene.cells import CLUSTER, DEFAULT, WIDE_TAIL, Cells
+from systemscape.text import to_ascii, width
+
+SCENE = "scene"  # the display attribute of the cells that the scene shows through
+SPACE = ord(" ")
+
+Run = tuple[Hashable, object, bytes]  # of a canvas row: display attribute, character set, UTF-8
+
+# Characters that are one cell wide and join with nothing, so that a run of them needs no measuring.
+_NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u259f●✗✓]*")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+_ASCII_DRAWING = str.maketrans("╭╮╰╯┌┐└┘├┤━▁▂▃▄▅▆▇█▌▐←→↑↓", "++++++++++=_.,:=+*#||<>^v")
+
+
+class Pen(NamedTuple):
+    foreground: int = DEFAULT
+    background: int = DEFAULT
+    style: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """A screenful of text, with a hole where the scene goes."""
+
+    cells: Cells
+    hole: NDArray[np.bool_]  # (rows, columns)
+
+
+class _Row(NamedTuple):
+    planes: NDArray[np.uint32]  # (5, columns): glyph, foreground, background, style, hole
+    clusters: list[str]
+
+
+def blank(columns: int, rows: int) -> Cells:
+    """What a cleared terminal shows."""
+    shape = (rows, columns)
+    colours = np.full(shape, DEFAULT, np.uint32)
+    return Cells(np.full(shape, SPACE, np.uint32), colours, colours.copy(), np.zeros(shape, np.uint8), [])
+
+
+def _glyphs(text: str, clusters: list[str]) -> bytes:
+    """One little-endian 32-bit glyph for each cell that the text covers."""
+    if _NARROW.fullmatch(text):
+        return text.encode("utf-32-le")
+    glyphs: list[int] = []
+    for grapheme in wcwidth.iter_graphemes(_CONTROLS.sub("", text)):
+        if cells := width(grapheme):
+            if len(grapheme) == 1:
+                glyphs.append(ord(grapheme))
+            else:
+                glyphs.append(CLUSTER + len(clusters))
+                clusters.append(grapheme)
+            glyphs += [WIDE_TAIL] * (cells - 1)
+    return np.array(glyphs, "<u4").tobytes()
+
+
+class Typesetter:
+    """Turns a canvas's rows into a Layer. Only rows that the last canvas lacked cost anything."""
+
+    def __init__(self, pen_of: Callable[[Hashable], Pen], columns: int, ascii_only: bool) -> None:
+        self._pen_of = pen_of
+        self._columns = columns
+        self._ascii_only = ascii_only
+        self._rows: dict[tuple[Run, ...], _Row] = {}
+
+    def layer(self, content: Iterable[Sequence[Run]]) -> Layer:
+        known, self._rows = self._rows, {}
+        planes: list[NDArray[np.uint32]] = []
+        clusters: list[str] = []
+        for runs in map(tuple, content):
+            row = known[runs] = self._rows[runs] = known.get(runs) or self._set(runs)
+            planes.append(row.planes)
+            if row.clusters:
+                planes[-1] = row.planes.copy()
+                planes[-1][0, row.planes[0] >= CLUSTER] += len(clusters)
+                clusters += row.clusters
+        glyphs, foreground, background, styles, hole = np.concatenate(planes, axis=1).reshape(5, len(planes), -1)
+        return Layer(Cells(glyphs, foreground, background, styles.astype(np.uint8), clusters), hole.astype(np.bool_))
+
+    def _set(self, runs: Sequence[Run]) -> _Row:
+        clusters: list[str] = []
+        pieces, pens = [], []
+        # Spaces past the end make up a short row, and show whether a wide character straddles the edge.
+        for attribute, _, data in (*runs, (None, None, b" " * (self._columns + 1))):
+            text = data.decode(errors="replace")
+            pieces.append(_glyphs(to_ascii(text.translate(_ASCII_DRAWING)) if self._ascii_only else text, clusters))
+            pens.append((0, *self._pen_of(attribute), attribute == SCENE))
+        planes = np.array(pens, np.uint32).T.repeat([len(piece) // 4 for piece in pieces], axis=1)
+        planes[0] = np.frombuffer(b"".join(pieces), "<u4")
+        edge = self._columns
+        while planes[0, edge] == WIDE_TAIL:
+            edge -= 1
+            planes[0, edge + 1] = SPACE
+        planes[0, edge] = SPACE
+        return _Row(planes[:, : self._columns].copy(), clusters)
+
+
+def compose(layer: Layer, scene: Cells, top: int) -> Cells:
+    """The layer, with the scene in its hole. The scene is as wide as the layer, and starts at row `top`."""
+    text = layer.cells
+    band = slice(top, top + len(scene.glyphs))
+    hole = layer.hole[band]
+    covered = not hole.all()
+    glyphs = scene.glyphs
+    if scene.clusters and text.clusters:
+        glyphs = np.where(glyphs >= CLUSTER, glyphs + len(text.clusters), glyphs)
+    if covered:
+        # A wide character with text over one half loses the other half too.
+        halved = (glyphs[:, 1:] == WIDE_TAIL) & (hole[:, 1:] != hole[:, :-1])
+        glyphs = glyphs.copy()
+        glyphs[:, 1:][halved] = glyphs[:, :-1][halved] = SPACE
+    frame = Cells(
+        text.glyphs.copy(),
+        text.foreground.copy(),
+        text.background.copy(),
+        text.styles.copy(),
+        text.clusters + scene.clusters,
+    )
+    where = hole if covered else True
+    np.copyto(frame.glyphs[band], glyphs, where=where)
+    np.copyto(frame.foreground[band], scene.foreground, where=where)
+    np.copyto(frame.background[band], scene.background, where=where)
+    np.copyto(frame.styles[band], scene.styles, where=where)
+    return frame

@@ -1,0 +1,81 @@
+"""The help screen: the keys, what the marks mean, and what was and was not read."""
+
+from collections.abc import Iterator
+
+import urwid
+
+from systemscape import __version__
+from systemscape.model import Coverage, State
+from systemscape.text import plural
+from systemscape.ui.keys import KEYS
+from systemscape.ui.panel import framed, labelled, scrolling, text
+
+TWO_COLUMNS_FROM = 116
+_LABEL_CELLS = 15
+_STATES = {
+    State.NEEDS_YOU: "a question, plan or approval is open",
+    State.FAILED: "the turn died, or one command keeps failing",
+    State.WORKING: "a turn is open, with signs of life",
+    State.QUIET: "a turn is open, and silent for minutes",
+    State.DONE: "the turn finished: your move",
+    State.ENDED: "the process is gone",
+}
+_PICTURE = {
+    "district": "a project",
+    "tower": "a session; each floor is an event",
+    "roof, beam": "its state",
+    "arc": "from a parent to its subagent",
+    "road": "two sessions edited one file",
+    "ridges": "this host's CPU and memory over two hours",
+}
+
+
+def _heading(title: str) -> list[urwid.Widget]:
+    return [urwid.Divider(), text((("strong", title),))]
+
+
+def _keys() -> Iterator[urwid.Widget]:
+    for title, keys in KEYS.items():
+        yield from _heading(title)
+        for key in keys:
+            yield labelled(((State.WORKING, key.label),), ((None, key.help),), _LABEL_CELLS)
+
+
+def _meanings() -> Iterator[urwid.Widget]:
+    yield from _heading("States")
+    for state, meaning in _STATES.items():
+        yield labelled(((state, f"{state.mark()} {state.word}"),), ((None, meaning),), _LABEL_CELLS)
+    yield labelled((("dim", "probably, ~"),), ((None, "inferred, not proved"),), _LABEL_CELLS)
+    yield from _heading("The city")
+    for thing, meaning in _PICTURE.items():
+        yield labelled((("place", thing),), ((None, meaning),), _LABEL_CELLS)
+
+
+def _coverage(coverage: Coverage) -> Iterator[urwid.Widget]:
+    yield from _heading("Coverage")
+    yield text(((None, f"Following {plural(coverage.files, 'file')}."),))
+    gaps = {
+        "still being read": (coverage.pending_files, "file"),
+        "left out": (coverage.omitted_files, "older file"),
+        "malformed": (coverage.malformed_lines, "line"),
+        "skipped": (coverage.skipped_lines, "line"),
+        "while reading": (coverage.errors, "error"),
+    }
+    for fate, (number, noun) in gaps.items():
+        if number:
+            yield text((("warning", f"{plural(number, noun)} {fate}."),))
+    for host in coverage.hosts:
+        yield text(((None if host.up else State.FAILED, f"{host.name}: {host.status}"),))
+    for note in coverage.notes:
+        yield labelled((("dim", "·"),), ((None, note),), 2)
+    if coverage.roots:
+        yield from _heading("Looked in")
+        yield from (text((("dim", root),)) for root in coverage.roots)
+
+
+def help_panel(coverage: Coverage, columns: int) -> urwid.Widget:
+    keys, rest = [*_keys()], [*_meanings(), *_coverage(coverage)]
+    if columns >= TWO_COLUMNS_FROM:
+        body = [urwid.Columns([urwid.Pile(keys[1:]), urwid.Pile(rest[1:])], dividechars=2)]
+        return framed(scrolling(body), (("strong", f"systemscape {__version__}"),))
+    return framed(scrolling([*keys[1:], *rest]), (("strong", "Help"), ("dim", ": ↓ for coverage")))

@@ -1,0 +1,128 @@
+"""The urwid screen: it lays text over the scene, diffs against the last frame, and writes once."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import lru_cache
+from typing import TextIO
+
+import urwid
+
+from systemscape.scene.cells import DEFAULT, INDEXED, Cells, Depth, Look, Style
+from systemscape.ui import theme
+from systemscape.ui.colours import reduce
+from systemscape.ui.compose import Layer, Pen, Typesetter, blank, compose
+from systemscape.ui.encode import diff, encode
+from systemscape.ui.outlet import Outlet
+
+_BEGIN_UPDATE, _END_UPDATE = b"\x1b[?2026h", b"\x1b[?2026l"
+_HIDE_CURSOR, _SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
+# Without wrapping, the last cell can be painted, and a glyph that a terminal thinks wider cannot scroll the screen.
+_WRAP_OFF, _WRAP_ON = b"\x1b[?7l", b"\x1b[?7h"
+_RESET_PEN, _ERASE = b"\x1b[m", b"\x1b[2J"
+_CANCEL = b"\x18\x1b\\"  # ends whatever escape was cut short
+_STOP_SECONDS = 0.5  # how long a stalled terminal may hold up the exit
+_ESCAPE_SECONDS = 0.04  # how long a lone Esc waits to become a sequence
+_PALETTE_COLUMNS = {Depth.BASIC: 0, Depth.NONE: 1}  # of urwid's palette entries; 4 is true colour
+
+
+def _colour(number: int, is_true: bool, is_indexed: bool) -> int:
+    return number if is_true else INDEXED + number if is_indexed else DEFAULT
+
+
+class Screen(urwid.display.raw.Screen):
+    def __init__(self, keyboard: TextIO, outlet: Outlet, look: Look, *, may_deepen: bool = False) -> None:
+        """With `may_deepen`, true colour is taken up if the terminal reports it, as it does over ssh."""
+        super().__init__(keyboard, outlet, bracketed_paste_mode=False, focus_reporting=False)
+        self.set_input_timeouts(complete_wait=_ESCAPE_SECONDS)
+        self.outlet = outlet
+        self._look = look
+        self._may_deepen = may_deepen
+        self._theme: theme.Palette = ()
+        self._pen_of = lru_cache(maxsize=4096)(self._pen)
+        self._typesetter: Typesetter | None = None
+        self._layer: Layer | None = None
+        self._shown: Cells | None = None
+        self._cursor: tuple[int, int] | None = None
+        self._shown_cursor: tuple[int, int] | None = None
+        self._stopping = False
+        self.scene: tuple[Cells, int] | None = None  # the picture behind the text, and its top row
+        self.use(theme.OWN)
+
+    @property
+    def look(self) -> Look:
+        if self._may_deepen and self.terminal_properties.colors == 1 << 24:
+            self._look, self._may_deepen = replace(self._look, depth=Depth.TRUECOLOUR), False
+            self._pen_of.cache_clear()
+            self.clear()
+        return self._look
+
+    @property
+    def cleared(self) -> bool:
+        """Whether the next frame must be drawn whole: at the start, on resuming, or after Ctrl-L."""
+        return self._shown is None
+
+    def use(self, palette: theme.Palette) -> None:
+        if palette is not self._theme:
+            self._theme = palette
+            self.register_palette(palette)
+            self._pen_of.cache_clear()
+            self._typesetter = None
+
+    def clear(self) -> None:
+        self._shown = self._layer = self._typesetter = None
+
+    def draw_screen(self, size: tuple[int, int], canvas: urwid.Canvas) -> None:
+        if self._shown is not None and self._shown.glyphs.shape != size[::-1]:
+            self.clear()
+        self._typesetter = self._typesetter or Typesetter(self._pen_of, size[0], self._look.ascii_only)
+        self._layer = self._typesetter.layer(canvas.content())
+        self._cursor = canvas.cursor
+        self.draw_scene()
+
+    def draw_scene(self) -> None:
+        """Show the scene under the text as last drawn, at no cost in urwid. A busy terminal misses the frame."""
+        if self._layer is None or not self.started or self.outlet.busy:
+            return
+        frame = reduce(compose(self._layer, *self.scene) if self.scene else self._layer.cells, self._look.depth)
+        opening = b""
+        if self._shown is None:
+            self._shown, self._shown_cursor = blank(*frame.glyphs.shape[::-1]), None
+            opening = _HIDE_CURSOR + _WRAP_OFF + _RESET_PEN + _ERASE
+        if data := encode(frame, diff(self._shown, frame)):
+            data += _RESET_PEN
+        if self._cursor and (data or self._cursor != self._shown_cursor):
+            data += b"\x1b[%d;%dH%b" % (self._cursor[1] + 1, self._cursor[0] + 1, _SHOW_CURSOR)
+        elif self._shown_cursor and not self._cursor:
+            data += _HIDE_CURSOR
+        self._shown, self._shown_cursor = frame, self._cursor
+        if data := opening + data:
+            self.send(data if self.modes.synchronized_output is False else _BEGIN_UPDATE + data + _END_UPDATE)
+
+    def send(self, data: str | bytes) -> None:
+        """Queue raw escapes, in order with the frames."""
+        self.outlet.write(data)
+        self.outlet.flush()
+
+    def flush(self) -> None:
+        self.outlet.drain(_STOP_SECONDS if self._stopping else 0)
+
+    def stop(self) -> None:
+        if self.started:
+            if self.outlet.busy:
+                self.outlet.discard()
+                self.outlet.write(_CANCEL + _END_UPDATE)
+            self.outlet.write(_WRAP_ON)
+        self._stopping = True
+        try:
+            super().stop()
+        finally:
+            self._stopping = False
+
+    def _pen(self, attribute: Hashable) -> Pen:
+        spec = self.resolve_attr(attribute, _PALETTE_COLUMNS.get(self._look.depth, 4))
+        styles = zip(Style, (spec.bold, spec.faint, spec.italics, spec.underline, spec.standout), strict=True)
+        return Pen(
+            _colour(spec.foreground_number, spec.foreground_true, spec.foreground_basic or spec.foreground_high),
+            _colour(spec.background_number, spec.background_true, spec.background_basic or spec.background_high),
+            sum(style for style, is_on in styles if is_on),
+        )

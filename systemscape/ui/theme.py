@@ -1,0 +1,52 @@
+"""Styles by role. Around the scene both colours are painted; everywhere else the terminal's own are used."""
+
+from systemscape.model import Band, State
+from systemscape.scene.palette import BAND_COLOURS, STATE_COLOURS
+
+Palette = tuple[tuple[str | None, str, str, str, str, str], ...]  # as urwid registers it
+
+_NIGHT, _RAISED, _TEXT, _DIM, _RULE = 0x080A14, 0x222A48, 0xD8DEF0, 0x8690B4, 0x3A4468
+_AMBER, _RED = STATE_COLOURS[State.NEEDS_YOU], STATE_COLOURS[State.FAILED]
+
+# Role: the terminal's own foreground and background; the style without colour; the foreground and background at night.
+# Yellow text vanishes on a light background, so amber is only ever a background or a mark there.
+_ROLES: dict[str | None, tuple[str, str, str, int, int]] = {
+    None: ("default", "default", "", _TEXT, _NIGHT),
+    "plain": ("default", "default", "", _TEXT, _NIGHT),
+    "strong": ("default,bold", "default", "bold", 0xFFFFFF, _NIGHT),
+    "dim": ("default,faint", "default", "faint", _DIM, _NIGHT),
+    "rule": ("default,faint", "default", "faint", _RULE, _NIGHT),
+    "selected": ("default,standout", "default", "standout", 0xFFFFFF, _RAISED),
+    "badge": ("default,standout", "default", "standout", _NIGHT, _DIM),
+    "alarm": ("black", "brown", "standout,bold", _NIGHT, _AMBER),
+    "warning": ("default,bold", "default", "bold", _AMBER, _NIGHT),
+    "place": ("dark magenta", "default", "", 0x9FB0E8, _NIGHT),
+    State.NEEDS_YOU: ("default,bold", "default", "bold", _AMBER, _NIGHT),
+    State.FAILED: ("dark red", "default", "bold", _RED, _NIGHT),
+    State.WORKING: ("dark cyan", "default", "", STATE_COLOURS[State.WORKING], _NIGHT),
+    State.QUIET: ("default", "default", "", STATE_COLOURS[State.QUIET], _NIGHT),
+    State.DONE: ("dark green", "default", "", STATE_COLOURS[State.DONE], _NIGHT),
+    State.ENDED: ("default,faint", "default", "faint", _DIM, _NIGHT),
+}
+_BASIC_BANDS = {
+    Band.OTHER: "default,faint",
+    Band.PROMPT: "dark green",
+    Band.READ: "light blue",
+    Band.EDIT: "dark magenta",
+    Band.SHELL: "dark cyan",
+    Band.FAILURE: "dark red",
+    Band.COMMIT: "brown",
+}
+BAND_ROLES = {band: f"band {band.name.lower()}" for band in Band}
+_ROLES |= {BAND_ROLES[band]: (basic, "default", "", BAND_COLOURS[band], _NIGHT) for band, basic in _BASIC_BANDS.items()}
+
+
+def _night(role: str | None) -> tuple[str | None, str, str, str, str, str]:
+    foreground, background, plain, high, high_background = _ROLES[role]
+    basic = "yellow" if high == _AMBER else foreground.replace("default", "light gray")
+    weight = ",bold" if role in ("strong", "alarm") else ""
+    return role, basic, background.replace("default", "black"), plain, f"#{high:06x}{weight}", f"#{high_background:06x}"
+
+
+OWN: Palette = tuple((role, fore, back, plain, fore, back) for role, (fore, back, plain, _, _) in _ROLES.items())
+NIGHT: Palette = tuple(map(_night, _ROLES))

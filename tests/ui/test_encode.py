@@ -1,0 +1,141 @@
+"""Frames go through a terminal emulator, which must end up showing exactly the intended cells."""
+
+import unicodedata
+
+import numpy as np
+import pyte
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from systemscape.scene.cells import CLUSTER, DEFAULT, INDEXED, WIDE_TAIL, Cells, Depth, Style
+from systemscape.ui.colours import reduce
+from systemscape.ui.compose import SCENE, Pen, Typesetter, blank, compose
+from systemscape.ui.encode import diff, encode
+
+COLUMNS, ROWS = 9, 3
+WIDTHS = {"a": 1, " ": 1, "%": 1, "▀": 1, "é": 1, "✓": 1, "q\u0301": 1, "x\u0323\u0302": 1, "漢": 2, "字": 2, "🚀": 2}
+# Each colour, and the emulator's name for it.
+COLOURS = {
+    DEFAULT: "default",
+    0: "000000",
+    0x010203: "010203",
+    0xFFB020: "ffb020",
+    INDEXED + 1: "red",
+    INDEXED + 12: "brightblue",
+    INDEXED + 196: "ff0000",
+}
+STYLES = [0, Style.BOLD, Style.REVERSE, Style.BOLD | Style.UNDERLINE, Style.ITALIC]
+
+pens = st.builds(Pen, st.sampled_from(list(COLOURS)), st.sampled_from(list(COLOURS)), st.sampled_from(STYLES))
+graphemes = st.sampled_from(list(WIDTHS))
+picture_rows = st.lists(st.tuples(graphemes, pens), min_size=COLUMNS, max_size=COLUMNS)
+text_rows = st.lists(st.tuples(graphemes, pens) | st.just((" ", SCENE)), min_size=COLUMNS, max_size=COLUMNS)
+frames = st.tuples(st.lists(picture_rows, min_size=2, max_size=2), st.lists(text_rows, min_size=ROWS, max_size=ROWS))
+
+
+def spread(row):
+    """One (text, pen) a cell, with "" under a wide character's right half, and no half at the edge."""
+    cells = [cell for text, pen in row for cell in [(text, pen), ("", pen)][: WIDTHS[text]]][:COLUMNS]
+    return [*cells[:-1], (" ", cells[-1][1])] if WIDTHS.get(cells[-1][0]) == 2 else cells
+
+
+def as_cells(picture):
+    cells = blank(COLUMNS, len(picture))
+    for y, row in enumerate(picture):
+        for x, (text, pen) in enumerate(spread(row)):
+            if len(text) > 1:
+                cells.glyphs[y, x] = CLUSTER + len(cells.clusters)
+                cells.clusters.append(text)
+            else:
+                cells.glyphs[y, x] = ord(text) if text else WIDE_TAIL
+            cells.foreground[y, x], cells.background[y, x], cells.styles[y, x] = pen
+    return cells
+
+
+def intended(picture, text):
+    """The picture starts at row 1."""
+    rows = []
+    for over, under in zip(map(spread, text), [[(" ", Pen())] * COLUMNS, *map(spread, picture)], strict=True):
+        row = []
+        for x, cell in enumerate(over):
+            if cell[1] == SCENE:
+                cell = under[x]
+                other_half = x - 1 if cell[0] == "" else x + 1 if WIDTHS[cell[0]] == 2 else x
+                if over[other_half][1] != SCENE:
+                    cell = (" ", cell[1])
+            row.append(cell)
+        rows.append(row)
+    return rows
+
+
+@settings(derandomize=True, max_examples=120, deadline=None, database=None)
+@given(st.lists(frames, min_size=1, max_size=4))
+def test_a_terminal_shows_exactly_the_intended_cells(sequence):
+    terminal = pyte.Screen(COLUMNS, ROWS)
+    stream = pyte.ByteStream(terminal)
+    stream.feed(b"\x1b[?7l")
+    typesetter = Typesetter(lambda attribute: Pen() if attribute in (SCENE, None) else attribute, COLUMNS, False)
+    shown = blank(COLUMNS, ROWS)
+    for picture, text in sequence:
+        layer = typesetter.layer([[(pen, None, grapheme.encode()) for grapheme, pen in row] for row in text])
+        frame = compose(layer, as_cells(picture), 1)
+        stream.feed(encode(frame, diff(shown, frame)) + b"\x1b[m")
+        shown = frame
+
+        for y, row in enumerate(intended(picture, text)):
+            for x, (grapheme, pen) in enumerate(row):
+                cell = terminal.buffer[y][x]
+                assert unicodedata.normalize("NFC", cell.data) == unicodedata.normalize("NFC", grapheme)
+                if grapheme:
+                    flags = (cell.bold, cell.italics, cell.underscore, cell.reverse)
+                    assert flags == tuple(bool(pen.style & bit) for bit in (1, 4, 8, 16))
+                    assert cell.bg == COLOURS[pen.background]
+                    if grapheme != " " or cell.reverse or cell.underscore:
+                        assert cell.fg == COLOURS[pen.foreground]
+        assert encode(frame, diff(frame, compose(layer, as_cells(picture), 1))) == b""
+
+
+def line_of(text, **planes):
+    cells = blank(len(text), 1)
+    cells.glyphs[0] = [ord(character) for character in text]
+    for name, values in planes.items():
+        getattr(cells, name)[0] = values
+    return cells
+
+
+def test_a_run_of_one_colour_is_addressed_and_coloured_once():
+    frame = line_of(" abc  d", foreground=0x102030)
+    assert encode(frame, diff(blank(7, 1), frame)) == b"\x1b[1;2H\x1b[38;2;16;32;48mabc\x1b[7Gd"
+
+
+def test_ending_faint_keeps_bold():
+    frame = line_of("ab", styles=[Style.BOLD | Style.FAINT, Style.BOLD])
+    assert encode(frame, np.arange(2)) == b"\x1b[1;1H\x1b[1;2ma\x1b[22;1mb"
+
+
+def test_control_characters_in_a_canvas_never_reach_the_terminal():
+    frame = Typesetter(lambda _: Pen(), 8, False).layer([[(None, None, b"a\x1b[2J\x01\x02\x07b")]]).cells
+    assert encode(frame, diff(blank(8, 1), frame)) == b"\x1b[1;1Ha[2Jb"
+
+
+def test_ascii_text_keeps_its_columns():
+    cells = Typesetter(lambda _: Pen(), 9, True).layer([[(None, None, "╭─é漢✓▇|".encode())]]).cells
+    assert "".join(map(chr, cells.glyphs[0])) == "+-e??+*| "
+
+
+def reduced(colours, depth):
+    cells: Cells = reduce(line_of("x" * len(colours), foreground=colours), depth)
+    return [colour if colour == DEFAULT else colour - INDEXED for colour in cells.foreground[0].tolist()]
+
+
+def test_256_colours_take_the_nearer_of_the_cube_and_the_greys():
+    assert reduced([0xFF0000, 0x5F87FF, 0x303030, INDEXED + 3, DEFAULT], Depth.PALETTE) == [196, 69, 236, 3, DEFAULT]
+
+
+def test_16_colours_keep_the_hue_of_a_soft_tint():
+    amber, red, cyan, green, night = 0xFFB020, 0xFF4D5E, 0x5AE0FF, 0x6EE896, 0x0A0C1C
+    assert reduced([amber, red, cyan, green, night, INDEXED + 21], Depth.BASIC) == [11, 9, 14, 10, 0, 12]
+
+
+def test_no_colour_leaves_the_terminals_own():
+    assert reduced([0xFF0000, INDEXED + 3], Depth.NONE) == [DEFAULT, DEFAULT]
