@@ -100,11 +100,9 @@ def failure_cause(record: Json, output: str) -> Cause:
 
 
 def commit_text(commit: Json, output: str) -> str:
-    """Git's own `[branch sha] subject` line, if the output has it."""
-    sha = str(commit["sha"])
-    if (found := output.find(f" {sha}] ")) >= 0:
-        return output[output.rfind("\n", 0, found) + 1 :].partition("\n")[0]
-    return f"[{commit.get('branch') or 'HEAD'} {sha}] {commit.get('kind', 'committed')}"
+    """The hash, and the subject if the output has git's `[branch hash] subject` line."""
+    subject = output.partition(f" {commit['sha']}] ")[2].partition("\n")[0]
+    return f"{commit['sha']} {subject or commit.get('kind', 'committed')}"
 
 
 def show_edits(detail: Detail, key: str, path: str, arguments: Json) -> None:

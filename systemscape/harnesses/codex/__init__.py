@@ -60,6 +60,7 @@ MANIFESTS = (
         ),
         programs=("codex",),
         holds_log=True,
+        lock="thread-writer-locks/{id}.lock",
         daemon="app-server",
     ),
 )

@@ -42,10 +42,12 @@ def read_output(output: Any) -> Output:
         header, found, body = text.partition("\nOutput:\n")
         if header.startswith("Script "):
             return Output(header + found, body, Cause.ERROR if header.startswith("Script failed") else None, code)
+        if process := _after(header, _RUNNING):
+            return Output(header + found, body, process=process)
         stated = _after(header, _EXITS[0]) or _after(header, _EXITS[1])
         if stated.lstrip("-").isdecimal():
             return Output(header + found, body, Cause.ERROR if int(stated) else None, int(stated))
-        return Output(header + found, body, process=_after(header, _RUNNING)) if found else Output("", text)
+        return Output(header + found, body) if found else Output("", text)
     if text.startswith('{"output"') and type((old := arguments_of(text)).get("metadata")) is dict:
         code = old["metadata"].get("exit_code") or 0
         return Output("", text_of(old["output"]), Cause.ERROR if code else None, code)
