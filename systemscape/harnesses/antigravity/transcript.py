@@ -1,0 +1,191 @@
+"""Reads an Antigravity transcript: one line for each finished step, not always in order."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from systemscape.harnesses.fields import between, remember, string
+from systemscape.harnesses.parser import Parser, iso_seconds
+from systemscape.harnesses.tools import summarise
+from systemscape.model import Action, Cause, Detail, Json, Log, Sink
+from systemscape.model.records import decode
+
+_ACTIONS = {
+    **dict.fromkeys(("view_file", "view_file_outline", "view_code_item", "list_dir", "grep_search"), Action.READ),
+    **dict.fromkeys(("find_by_name", "codebase_search", "read_url_content", "search_web"), Action.READ),
+    **dict.fromkeys(("write_to_file", "replace_file_content", "multi_replace_file_content"), Action.EDIT),
+    "run_command": Action.SHELL,
+    "invoke_subagent": Action.SPAWN,
+    "ask_question": Action.ASK,
+}
+_INJECTED = ("SYSTEM_MESSAGE", "EPHEMERAL_MESSAGE", "CONVERSATION_HISTORY", "CHECKPOINT")
+_LABELS = ("toolSummary", "toolAction")
+_EXITS = ("The command failed with exit code: ", "The command exited with code ")
+ALIAS_SECONDS = 16
+
+
+def conversation_id(path: str) -> str:
+    """The name of the folder above `.system_generated`."""
+    above, found, _ = path.rpartition(f"{os.sep}.system_generated{os.sep}")
+    return os.path.basename(above if found else path.removesuffix(".jsonl"))
+
+
+def prompt_alias(text: str, at: float) -> str:
+    """A name for the conversation that began with this prompt at about this time."""
+    return f"prompt:{int(at // ALIAS_SECONDS)}:{crc32(text.strip()[:200].encode('utf-8', 'replace'))}"
+
+
+class _Call(NamedTuple):
+    key: str
+    action: Action
+
+
+class AntigravityParser(Parser):
+    format = "antigravity"
+
+    def __init__(self, path: str, log: Log) -> None:
+        super().__init__(path, log)
+        self._id = conversation_id(path)
+        self._sink: Sink | None = None
+        self._open: dict[int, _Call] = {}  # calls have no ids, so by the step at which the result is due
+        self._background: dict[str, _Call] = {}  # commands that were still running when the model went on
+
+    @classmethod
+    def recognises(cls, records: Sequence[Json]) -> bool:
+        return {"step_index", "source", "type"} <= records[0].keys()
+
+    def feed(self, record: Json, offset: int) -> None:
+        kind, step, stamp = record["type"], record.get("step_index", 0), record.get("created_at")
+        sink = self._sink = self._sink or self.log.session(self._id)
+        at = iso_seconds(stamp)
+        key = f"{self._id}:{step}@{stamp}"  # a rewind uses the numbers of its steps again
+        text = string(record.get("content"))
+        if self.detail:
+            self.detail.identify(kind, str(step))
+            if record.get("truncated_fields"):
+                self.detail.warn("Antigravity cut this step short")
+        if kind == "PLANNER_RESPONSE":
+            self._answer(sink, key, at, step, text, record)
+        elif kind == "USER_INPUT":
+            self._prompt(sink, key, at, step, text)
+        elif kind == "ERROR_MESSAGE":
+            sink.fail_turn(key, at, text or string(record.get("error")))
+        elif record.get("source") == "MODEL":
+            self._result(sink, at, step, text, record)
+        elif kind in _INJECTED:
+            if kind == "CHECKPOINT":
+                sink.describe(title=between(text, "# USER Objective:\n", "\n").strip())
+            if self.detail and text:
+                self.detail.injected(at, text)
+        else:
+            self.log.unknown(kind)
+
+    def _prompt(self, sink: Sink, key: str, at: float, step: int, text: str) -> None:
+        self._open.clear()
+        request, closed, notes = text.rpartition("</USER_REQUEST>")
+        request = request.partition("<USER_REQUEST>")[2].strip() if closed else text.removeprefix("<USER_REQUEST>\n")
+        change = between(notes, "`Model Selection` from ", "\n").partition(" to ")[2]
+        model = change.partition(". ")[0].removesuffix(".")
+        sink.describe(model=model, alias="" if step else prompt_alias(request, at), started=0 if step else at)
+        sink.prompt(key, at, request)
+
+    def _answer(self, sink: Sink, key: str, at: float, step: int, text: str, record: Json) -> None:
+        for due, call in self._open.items():
+            # A read or an edit that fails leaves no line, only a gap in the numbers.
+            if due < step and call.action in (Action.READ, Action.EDIT):
+                sink.result(call.key, at, "Probably failed: no result was logged", Cause.ERROR)
+            else:
+                sink.result(call.key, at, "")
+                remember(self._background, str(due), call)
+        self._open.clear()
+        if "input_tokens" in record:
+            input, cached = record["input_tokens"] or 0, record.get("cache_read_tokens") or 0
+            sink.usage(key, input, record.get("output_tokens") or 0, cached)
+            sink.context(input + cached)
+        if self.detail and (thinking := string(record.get("thinking")).strip()):
+            self.detail.reasoning(at, thinking)
+        if text:
+            sink.reply(key, at, text)
+        if tool_calls := record.get("tool_calls"):
+            for position, item in enumerate(tool_calls):
+                self._open[step + 1 + position] = self._call(sink, f"{key}:{position}", at, item)
+        elif text and record.get("status", "DONE") == "DONE":
+            sink.end_turn(at)
+        else:
+            sink.begin_turn(at)
+
+    def _call(self, sink: Sink, key: str, at: float, item: Json) -> _Call:
+        tool, encoded = item["name"], item.get("args") or {}
+        action = _ACTIONS.get(tool, Action.OTHER)
+        arguments = {name: _decoded(value) for name, value in encoded.items() if name not in _LABELS}
+        label = string(_decoded(encoded.get("toolSummary")))
+        summary = label if label and action in (Action.OTHER, Action.SPAWN) else summarise(arguments)
+        path = string(arguments.get("TargetFile")) if action is Action.EDIT else ""
+        sink.call(key, at, tool, action, summary, arguments, (path,) if path else ())
+        if self.detail and path:
+            _show_edits(self.detail, key, path, arguments)
+        return _Call(key, action)
+
+    def _result(self, sink: Sink, at: float, step: int, text: str, record: Json) -> None:
+        status = record.get("status")
+        if step not in self._open and str(step) in self._background:
+            call: _Call | None = self._background.pop(str(step))
+        else:
+            step = step if step in self._open else next(iter(self._open), step)
+            call = self._open.get(step) if status == "RUNNING" else self._open.pop(step, None)
+        if text.startswith("Created At: "):
+            text = text.partition("\n")[2]
+        if text.startswith("Completed At: "):
+            line, _, text = text.partition("\n")
+            at = iso_seconds(line.removeprefix("Completed At: ")) or at
+        if record["type"] == "INVOKE_SUBAGENT" or (call and call.action is Action.SPAWN):
+            self._adopt(text)
+        if not call:
+            sink.begin_turn(at)
+        elif status == "RUNNING":
+            sink.running(call.key)
+        else:
+            cause = Cause.ERROR if status == "ERROR" else Cause.INTERRUPTED if status == "CANCELED" else None
+            if call.action is Action.SHELL:
+                text, failed = _command_output(text)
+                cause = cause or (Cause.ERROR if failed else None)
+            sink.result(call.key, at, text or string(record.get("error")), cause)
+
+    def _adopt(self, text: str) -> None:
+        """Only the parent's side names a subagent."""
+        from urllib.parse import unquote
+
+        for child in text.split('"conversationId":')[1:]:
+            folder = between(child.partition('"workspaceUris":')[2], '"file://', '"')
+            self.log.annotate(between(child, '"', '"'), parent=self._id, project=unquote(folder))
+
+
+def _decoded(value: Any) -> Any:
+    """Each argument is JSON within a string."""
+    if type(value) is not str:
+        return value
+    try:
+        return decode(value.encode("utf-8", "replace"))
+    except ValueError:
+        return value
+
+
+def _command_output(text: str) -> tuple[str, bool]:
+    """What a command printed, without the form around it, and whether it exited non-zero."""
+    verdict, _, rest = text.lstrip().partition("\n")
+    if not verdict.startswith("The command "):
+        return text, False
+    failed = verdict.startswith(_EXITS) and verdict.rstrip(".").rpartition(" ")[2] != "0"
+    indent = rest[: len(rest) - len(rest.lstrip("\t"))]
+    rest = f"\n{rest}".replace("\n" + indent, "\n")
+    for label in ("\nOutput:\n", "\nStdout:\n", "\nStderr:\n"):
+        rest = rest.replace(label, "\n", 1)
+    return (f"{rest.strip()}\n{verdict}" if failed else rest).strip(), failed
+
+
+def _show_edits(detail: Detail, key: str, path: str, arguments: Json) -> None:
+    chunks = arguments.get("ReplacementChunks")
+    for chunk in chunks if type(chunks) is list else [arguments]:
+        after = string(chunk.get("ReplacementContent") or chunk.get("CodeContent"))
+        detail.replace(key, path, string(chunk.get("TargetContent")), after)

@@ -1,0 +1,48 @@
+"""Small readings of a record's fields, and the bounded memory that parsers keep between records."""
+
+from typing import Any, TypeVar
+
+from systemscape.model.records import decode
+
+_Value = TypeVar("_Value")
+
+MOST_REMEMBERED = 1024
+_LONGEST_ERROR = 16_384  # characters; a longer one is not searched for JSON
+
+
+def remember(memory: dict[str, _Value], key: str, value: _Value) -> None:
+    """Store a value, and forget the older half of the memory once it is full."""
+    memory[key] = value
+    if len(memory) > MOST_REMEMBERED:
+        for old in list(memory)[: MOST_REMEMBERED // 2]:
+            del memory[old]
+
+
+def milli_seconds(stamp: Any) -> float:
+    """Epoch milliseconds as seconds; 0 if they are missing."""
+    return stamp / 1000 if type(stamp) is int or type(stamp) is float else 0
+
+
+def string(value: Any) -> str:
+    return value if type(value) is str else ""
+
+
+def between(text: str, opening: str, closing: str) -> str:
+    """What follows the first `opening`, up to `closing` or the end."""
+    return text.partition(opening)[2].partition(closing)[0]
+
+
+def error_message(error: Any) -> str:
+    """The sentence in an error, which providers wrap in objects, and in JSON within text."""
+    if type(error) is dict:
+        found = (error.get(name) for name in ("message", "error", "data", "name", "type", "code"))
+        return next(filter(None, map(error_message, found)), "")
+    text = string(error)
+    start, end = text.find("{"), text.rfind("}") + 1
+    if not 0 <= start < end <= _LONGEST_ERROR:
+        return text
+    try:
+        message = error_message(decode(text[start:end].encode("utf-8", "replace")))
+    except ValueError:
+        return text
+    return text[:start] + message + text[end:] if message else text

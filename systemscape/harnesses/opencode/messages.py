@@ -1,0 +1,260 @@
+"""Reads opencode's sessions and messages. A message comes again each time that it changes."""
+
+from collections.abc import Iterator
+
+from systemscape.harnesses.fields import between, error_message, milli_seconds, remember, string
+from systemscape.harnesses.opencode.rows import TABLES, Rows
+from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Query, text_of
+from systemscape.harnesses.tools import arguments_of, patch_paths, summarise
+from systemscape.model import Action, Cause, Detail, Json, Log, Sink
+
+_ACTIONS = {
+    **dict.fromkeys(("read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch"), Action.READ),
+    **dict.fromkeys(("edit", "multiedit", "write", "patch", "apply_patch"), Action.EDIT),
+    **dict.fromkeys(("bash", "shell"), Action.SHELL),
+    **dict.fromkeys(("task", "subagent"), Action.SPAWN),
+    "question": Action.ASK,
+    "plan_exit": Action.PLAN,
+}
+_SILENT_PARTS = frozenset({"step-start", "step-finish", "patch", "snapshot", "agent"})
+_SILENT_ROLES = frozenset({"synthetic", "system", "skill", "agent-switched", "model-switched", "location-switched"})
+_REFUSALS = ("The user rejected permission", "The user dismissed", "The user has specified a rule which prevents")
+_PLACEHOLDERS = ("New session - ", "Child session - ")
+_OWN_COMMAND = "The following tool was executed by the user"
+_FINAL = ("completed", "error")
+
+
+class OpencodeParser(DatabaseParser):
+    format = "opencode"
+    tables = frozenset(TABLES)
+
+    def __init__(self, path: str, log: Log) -> None:
+        super().__init__(path, log)
+        self._rows = Rows(log.omitted)
+        self._children: dict[str, bool] = {}  # by session
+        self._own_commands: dict[str, bool] = {}  # by the id of the user's message that a `!` command hangs from
+        self._sent: dict[str, object] = {}  # by key, for unfinished messages: the text or status that was reported
+
+    def changes(self, query: Query) -> Iterator[tuple[int, Json]]:
+        return self._rows.changes(query)
+
+    def transcript(self, query: Query, session_id: str) -> Iterator[tuple[int, Json]]:
+        return self._rows.transcript(query, session_id)
+
+    def fetch(self, query: Query, offset: int) -> Json | None:
+        return self._rows.fetch(query, offset)
+
+    def feed(self, record: Json, offset: int) -> None:
+        if self.detail:
+            self.detail.identify(record["table"], record["id"])
+        if "session_id" not in record:
+            self._session(record)
+            return
+        sink, key, data = self.log.session(record["session_id"]), record["id"], record["data"]
+        role = record.get("type") or data["role"]
+        at = milli_seconds(record["time_created"])
+        if role == "assistant":
+            self._assistant(sink, key, at, data, record)
+        elif role == "user":
+            self._user(sink, key, at, data, record)
+        elif role == "idle":
+            if data.get("outcome") != "failed":  # the failure is on the message before
+                sink.end_turn(at, interrupted=data.get("outcome") == "interrupted")
+        elif role == "shell":
+            sink.note(key, at, "!" + string(data.get("command")))
+        elif role == "compaction":
+            self._compacted(sink, key, at, string(data.get("summary")))
+        elif role not in _SILENT_ROLES:
+            self.log.unknown(str(role))
+        elif self.detail and (text := string(data.get("text"))):
+            self.detail.injected(at, text)
+
+    def _session(self, row: Json) -> None:
+        title = string(row["title"])
+        remember(self._children, row["id"], bool(row["parent_id"]))
+        self.log.session(row["id"]).describe(
+            project=string(row["directory"]),
+            title="" if title.startswith(_PLACEHOLDERS) else title,
+            parent=string(row["parent_id"]),
+            started=milli_seconds(row["time_created"]),
+        )
+
+    def _compacted(self, sink: Sink, key: str, at: float, summary: str) -> None:
+        if self.detail:
+            self.detail.compaction(at, summary)
+        else:
+            sink.note(key, at, "Compacted the conversation")
+
+    def _user(self, sink: Sink, key: str, at: float, data: Json, record: Json) -> None:
+        typed = [data["text"]] if "parts" not in record else []
+        parts = [row["data"] for row in record.get("parts", ())]
+        for part in parts:
+            if part["type"] == "subtask":
+                sink.note(f"{key}:task", at, f"/{part.get('command') or part.get('agent')}")
+            elif part["type"] != "text":
+                continue
+            elif not (part.get("synthetic") or part.get("ignored")):
+                typed.append(part["text"])
+            elif part["text"] == _OWN_COMMAND:
+                remember(self._own_commands, key, True)
+            elif self.detail:
+                self.detail.injected(at, part["text"])
+        if typed and self._children.get(record["session_id"]):
+            sink.note(key, at, "\n".join(typed))
+            sink.begin_turn(at)
+        elif typed:
+            sink.prompt(key, at, "\n".join(typed))
+        if self.detail:
+            _show_images(self.detail, parts or data.get("files") or [])
+
+    def _assistant(self, sink: Sink, key: str, at: float, data: Json, record: Json) -> None:
+        ended = milli_seconds(data.get("time", {}).get("completed"))
+        rows = record.get("parts")
+        if rows is None:
+            rows = [{"id": f"{key}:{position}", "data": part} for position, part in enumerate(data["content"])]
+        if data.get("parentID") in self._own_commands:
+            for row in rows:
+                sink.note(key, at, "!" + summarise(row["data"].get("state", {}).get("input")))
+            return
+        if key not in self._sent:
+            sink.describe(model=string(data.get("modelID") or (data.get("model") or {}).get("id")))
+            sink.begin_turn(at)
+        summary = data.get("summary") is True
+        causes: list[Cause | None] = []
+        fault = None
+        for row in rows:
+            try:
+                part = row["data"]
+                if part["type"] == "tool":
+                    causes.append(self._tool(sink, row["id"], at, part, ended))
+                elif part["type"] not in _SILENT_PARTS:
+                    self._part(sink, row["id"], at, part, summary)
+            except SHAPE_ERRORS as error:
+                fault = error
+        if (size := _spend(sink, key, data.get("tokens"))) and not summary:
+            sink.context(size)
+        if ended:
+            _finish(sink, key, ended, data, causes)
+        elif not self.detail:
+            remember(self._sent, key, None)
+        if fault:
+            raise fault
+
+    def _part(self, sink: Sink, key: str, at: float, part: Json, summary: bool) -> None:
+        kind = part["type"]
+        times = part.get("time") or {}
+        at = milli_seconds(times.get("start") or times.get("created")) or at
+        if kind == "text":
+            text = part["text"]
+            if summary:
+                self._compacted(sink, key, at, text)
+            elif text and not text.isspace():
+                sink.reply(key, at, text)
+        elif kind == "reasoning":
+            if self.detail and (text := string(part.get("text"))):
+                self.detail.reasoning(at, text)
+        elif kind == "retry":
+            sink.note(key, at, f"Retrying the request. {error_message(part.get('error'))}")
+        elif kind != "file":
+            self.log.unknown(f"part/{kind}")
+        elif self.detail:
+            _show_images(self.detail, [part])
+
+    def _tool(self, sink: Sink, key: str, at: float, part: Json, message_ended: float) -> Cause | None:
+        state, tool = part["state"], part.get("tool") or part["name"]
+        status, before = state["status"], self._sent.get(key)
+        if status not in _FINAL and status != "running" and not message_ended:
+            return None  # the model is still writing its arguments
+        action = _ACTIONS.get(tool, Action.OTHER)
+        times = state.get("time") or part.get("time") or {}
+        metadata = state.get("metadata") or state.get("structured") or {}
+        at = milli_seconds(times.get("start") or times.get("created")) or at
+        if before is None:
+            arguments = arguments_of(state.get("input"))
+            paths = _named_paths(arguments) if action is Action.EDIT else ()
+            sink.call(key, at, tool, action, ", ".join(paths) or summarise(arguments), arguments, paths)
+            if self.detail and paths:
+                _show_edit(self.detail, key, paths[0], arguments, metadata)
+        if not self.detail and (before or not message_ended or status not in _FINAL):
+            remember(self._sent, key, status)
+        if status not in _FINAL:
+            if "output" in metadata or "sessionId" in metadata:  # both are set only once it has been allowed
+                sink.running(key)
+            return None
+        output, cause = _outcome(tool, action, state, metadata)
+        if before not in _FINAL:
+            files = metadata.get("files") or () if action is Action.EDIT else ()
+            paths = [path for file in files for name in ("filePath", "movePath") if (path := file.get(name))]
+            sink.result(key, milli_seconds(times.get("end") or times.get("completed")) or at, output, cause, paths)
+            if self.detail:
+                _show_images(self.detail, state.get("attachments") or [])
+        return cause
+
+
+def _outcome(tool: str, action: Action, state: Json, metadata: Json) -> tuple[str, Cause | None]:
+    if state["status"] == "error":
+        error = state.get("error")
+        text = error if type(error) is str else error_message(error)
+        if metadata.get("interrupted") or text.startswith(("Tool execution aborted", "Tool execution interrupted")):
+            return text, Cause.INTERRUPTED
+        return text, Cause.DENIED if text.removeprefix("Error: ").startswith(_REFUSALS) else Cause.ERROR
+    output = text_of(state.get("output") or state.get("content"))
+    if action is Action.SHELL:
+        if code := metadata.get("exit"):
+            return output if output.strip() not in ("", "(no output)") else f"Exit code {code}", Cause.ERROR
+        if "exit" in metadata and code is None and output.endswith("_metadata>"):
+            ending = between(output[output.rfind("\n<", 0, -len("</shell_metadata>") - 2) :], "_metadata>", "</")
+            return output, Cause.INTERRUPTED if "User aborted" in ending else Cause.ERROR
+    return output, Cause.ERROR if tool == "invalid" else None
+
+
+def _finish(sink: Sink, key: str, at: float, data: Json, causes: list[Cause | None]) -> None:
+    """A message is one call of the model, so most do not end the turn."""
+    finish = data.get("finish")
+    if error := data.get("error"):
+        if (error.get("name") or error.get("type")) in ("MessageAbortedError", "aborted"):
+            sink.end_turn(at, interrupted=True)
+        else:
+            sink.fail_turn(key, at, error_message(error))
+    elif Cause.DENIED in causes:
+        sink.end_turn(at, interrupted=True, certain=False)  # a refusal stops the turn, unless it came with advice
+    elif finish not in ("tool-calls", "unknown"):
+        sink.end_turn(at, certain=bool(finish) and not causes)  # some providers say "stop" and still call tools
+
+
+def _spend(sink: Sink, key: str, tokens: Json | None) -> int:
+    """Report a request's tokens, and return their sum."""
+    if not tokens:
+        return 0
+    cache = tokens.get("cache") or {}
+    input, output = tokens.get("input") or 0, tokens.get("output") or 0
+    read, written = cache.get("read") or 0, cache.get("write") or 0
+    if tokens.get("total") != input + output + read + written:  # older releases count reasoning inside output
+        output += tokens.get("reasoning") or 0
+    total: int = input + output + read + written
+    if total:
+        sink.usage(key, input, output, read, written)
+    return total
+
+
+def _named_paths(arguments: Json) -> list[str]:
+    path = string(arguments.get("filePath") or arguments.get("path"))
+    return [path] if path else patch_paths(string(arguments.get("patchText")))
+
+
+def _show_edit(detail: Detail, key: str, path: str, arguments: Json, metadata: Json) -> None:
+    if patch := string(metadata.get("diff") or arguments.get("patchText")):
+        detail.patch(key, patch)
+    else:
+        after = string(arguments.get("newString") or arguments.get("content"))
+        detail.replace(key, path, string(arguments.get("oldString")), after)
+
+
+def _show_images(detail: Detail, files: list[Json]) -> None:
+    for file in files:
+        if string(file.get("mime")).startswith("image/"):
+            url = string(file.get("url") or file.get("uri"))
+            if url.startswith("data:"):
+                detail.image(data=url.partition(",")[2])
+            else:
+                detail.image(data=string(file.get("data")), path=url.removeprefix("file://"))

@@ -1,0 +1,265 @@
+"""Chooses the rows of opencode's database to read, so that a pass costs what changed and not what is stored.
+
+A record is a session's row, or a message with all of its parts. No index covers the time of an update, so new
+messages are found by rowid, and a message is read again on each pass for as long as it can still change.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from systemscape.harnesses.fields import remember
+from systemscape.harnesses.parser import Query, UnknownSchema
+from systemscape.model import Json
+from systemscape.model.records import decode
+
+TABLES = ("session", "session_v2", "message", "session_message", "part")  # an offset is rowid × 4 + the place here
+MOST_SESSIONS = 256
+MOST_MESSAGES = 2000  # of one session, on its first read
+MOST_BYTES = 32 << 20  # a cold read starts no further session past this
+_BATCH = 32
+_RETITLED = 32  # the most recently active sessions, whose rows are checked on each pass
+_ABANDONED_MS = 6 * 3600_000  # an unfinished message this much older than the newest is no longer checked
+_START = -1, ""
+_FACTS = "rowid AS row, id, parent_id, directory, title, time_created"
+
+
+@dataclass(slots=True)
+class _Progress:
+    after: tuple[int, str]  # the time and id of the last message that can no longer change
+    latest_ms: int = 0
+    unsettled: dict[str, int] = field(default_factory=dict)  # the messages after it: the hash of what was read
+
+
+class Rows:
+    """Moves on only once a record has been taken, so a pass that is abandoned loses nothing."""
+
+    def __init__(self, omitted: Callable[[str], None]) -> None:
+        self._omitted = omitted
+        self._session_tables: list[str] = []
+        self._message_tables: list[str] = []
+        self._marks: dict[str, tuple[int, str]] = {}  # by table: the rowid and id of the last row seen
+        self._progress: dict[str, _Progress] = {}  # by session, the most recently active last
+        self._facts: dict[str, Json] = {}
+        self._due: dict[str, None] = {}  # sessions with news
+        self._open: set[str] = set()  # sessions with an unsettled message
+        self._backlog: list[str] = []  # of the cold read, newest last
+        self._bytes = 0
+        self._newest_ms = 0
+
+    def changes(self, query: Query) -> Iterator[tuple[int, Json]]:
+        self._check_schema(query)
+        self._notice(query)
+        self._open = {id for id in self._open if self._lively(id)}
+        self._due.update(dict.fromkeys(self._open))
+        for row in self._sessions(query, list(self._progress)[-_RETITLED:]):
+            yield from self._describe(row)
+        for id in list(self._due):
+            yield from self._follow(query, id)
+            del self._due[id]
+        while self._backlog:
+            if self._bytes > MOST_BYTES:
+                self._omitted(f"{len(self._backlog)} older sessions are past the first {MOST_BYTES >> 20} MiB")
+                self._backlog.clear()
+                break
+            yield from self._follow(query, self._backlog[-1], cold=True)
+            self._backlog.pop()
+
+    def transcript(self, query: Query, id: str) -> Iterator[tuple[int, Json]]:
+        self._check_schema(query)
+        for row in self._sessions(query, [id]):
+            yield _offset(row), row
+        table = self._table_of(query, id)
+        for row, _ in _messages(query, table, id, _START):
+            yield _offset(row), _record(row, _parts(query, row))
+
+    def fetch(self, query: Query, offset: int) -> Json | None:
+        table = TABLES[offset % 4]
+        columns = _message_columns(table) if "message" in table else f"'{table}' AS 'table', {_FACTS}"
+        for row in query(f"SELECT {columns} FROM {table} WHERE rowid = ?", (offset // 4,)):
+            return _record(row, _parts(query, row)) if "message" in table else row
+        return None
+
+    def _check_schema(self, query: Query) -> None:
+        rows = query(f"SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name IN {TABLES}", ())
+        tables = {row["name"]: row["sql"] for row in rows}
+        self._session_tables = [name for name in ("session_v2", "session") if name in tables]
+        self._message_tables = ["message"] if "message" in tables and "part" in tables else []
+        # Version 1 has a table of this name too, in some releases without the columns for messages.
+        if "session_v2" in tables or "time_created" in tables.get("session_message", ""):
+            self._message_tables.append("session_message")
+        if not (self._session_tables and self._message_tables):
+            raise UnknownSchema("no tables of sessions and messages")
+
+    def _notice(self, query: Query) -> None:
+        """Find the sessions that have new messages."""
+        if not self._marks:
+            marks = {table: _last_row(query, table) for table in self._message_tables}
+            newest = self._newest(query, MOST_SESSIONS + 1)
+            if len(newest) > MOST_SESSIONS:
+                self._omitted(f"only the newest {MOST_SESSIONS} sessions are read")
+            self._backlog, self._marks = newest[:MOST_SESSIONS][::-1], marks
+            return
+        for table in self._message_tables:
+            last, mark = _last_row(query, table), self._marks.get(table, (0, ""))
+            if last == mark:
+                continue
+            if mark[0] and query(f"SELECT id FROM {table} WHERE rowid = ?", mark[:1]) != [{"id": mark[1]}]:
+                ids = self._newest(query, _RETITLED)  # an undo deleted the last rows, and their rowids are used again
+            else:
+                # An import adds every message at once, so this is bounded as the cold read is.
+                news = f"SELECT session_id FROM {table} WHERE rowid > ? ORDER BY rowid DESC LIMIT {MOST_MESSAGES * 10}"
+                rows = query(f"SELECT DISTINCT session_id FROM ({news}) LIMIT {MOST_SESSIONS}", mark[:1])
+                ids = [row["session_id"] for row in rows]
+            self._due.update(dict.fromkeys(ids))
+            self._marks[table] = last
+
+    def _newest(self, query: Query, most: int) -> list[str]:
+        every = " UNION ALL ".join(f"SELECT id, time_updated FROM {table}" for table in self._session_tables)
+        rows = query(f"SELECT id FROM ({every}) ORDER BY time_updated DESC LIMIT ?", (2 * most,))
+        return list(dict.fromkeys(row["id"] for row in rows))[:most]
+
+    def _lively(self, id: str) -> bool:
+        return id in self._progress and self._progress[id].latest_ms > self._newest_ms - _ABANDONED_MS
+
+    def _sessions(self, query: Query, ids: list[str]) -> list[Json]:
+        found: dict[str, Json] = {}
+        for table in self._session_tables if ids else ():
+            sql = f"SELECT '{table}' AS 'table', {_FACTS} FROM {table} WHERE id IN ({','.join('?' * len(ids))})"
+            found = {row["id"]: row for row in query(sql, ids)} | found
+        return list(found.values())
+
+    def _describe(self, row: Json) -> Iterator[tuple[int, Json]]:
+        if self._facts.get(row["id"]) != row:
+            yield _offset(row), row
+            remember(self._facts, row["id"], row)
+
+    def _table_of(self, query: Query, id: str) -> str:
+        """Version 2 imports the old messages and version 1 may go on beside it, so each session is read from one."""
+        sql = "SELECT 1 FROM session_message WHERE session_id = ? AND type IN ('user', 'assistant') LIMIT 1"
+        return self._message_tables[-1 if len(self._message_tables) > 1 and query(sql, (id,)) else 0]
+
+    def _follow(self, query: Query, id: str, *, cold: bool = False) -> Iterator[tuple[int, Json]]:
+        sessions = self._sessions(query, [id])
+        if not sessions:
+            self._open.discard(id)
+            return
+        yield from self._describe(sessions[0])
+        table = self._table_of(query, id)
+        progress = self._progress.pop(id, None) or _Progress(self._start(query, table, sessions[0]))
+        if cold:  # it goes from newest to oldest
+            self._progress = {id: progress} | self._progress
+        else:
+            remember(self._progress, id, progress)
+        self._open.add(id)
+        waiting = False
+        for row, followed in _messages(query, table, id, progress.after):
+            parts = _parts(query, row)
+            self._bytes += len(row["data"] or b"") + sum([len(part["data"] or b"") for part in parts])
+            record = _record(row, parts)
+            waiting = waiting or not _settled(record, followed)
+            if waiting or progress.unsettled:
+                digest = hash((row["data"], *[part["data"] for part in parts]))
+                if progress.unsettled.get(row["id"]) != digest:
+                    yield _offset(row), record
+                remember(progress.unsettled, row["id"], digest)
+            else:
+                yield _offset(row), record
+            if type(row["time_created"]) is int:
+                progress.latest_ms = row["time_created"]
+            if not waiting:
+                progress.after = row["time_created"], row["id"]
+                progress.unsettled.pop(row["id"], None)
+        self._newest_ms = max(self._newest_ms, progress.latest_ms)
+        if not waiting:
+            progress.unsettled.clear()
+            self._open.discard(id)
+
+    def _start(self, query: Query, table: str, session: Json) -> tuple[int, str]:
+        """Where to begin: after what a fork copied from a session that is still here, and not too far back."""
+        id, created = session["id"], session["time_created"]
+        start = _START
+        times = f"SELECT time_created, id FROM {table} WHERE session_id = ? ORDER BY time_created"
+        # A copy has a new id and its old time.
+        for first in query(f"{times} LIMIT 1", (id,)):
+            original = (
+                f"SELECT 1 FROM {session['table']} AS s WHERE time_created < ?1 AND EXISTS "
+                f"(SELECT 1 FROM {table} WHERE session_id = s.id AND time_created = ?2) LIMIT 1"
+            )
+            if first["time_created"] < created and query(original, (created, first["time_created"])):
+                start = created, ""
+        for row in query(f"{times} DESC, id DESC LIMIT 1 OFFSET {MOST_MESSAGES}", (id,)):
+            if row["time_created"] >= start[0]:
+                self._omitted(f"only the last {MOST_MESSAGES:,} messages of a session are read")
+                start = row["time_created"], row["id"]
+        return start
+
+
+def _offset(row: Json) -> int:
+    return int(row["row"]) * 4 + TABLES.index(row["table"])
+
+
+def _last_row(query: Query, table: str) -> tuple[int, str]:
+    rows = query(f"SELECT rowid AS row, id FROM {table} ORDER BY rowid DESC LIMIT 1", ())
+    return (rows[0]["row"], rows[0]["id"]) if rows else (0, "")
+
+
+def _message_columns(table: str) -> str:
+    role = "type, " if table == "session_message" else ""
+    return f"'{table}' AS 'table', rowid AS row, id, session_id, {role}time_created, CAST(data AS BLOB) AS data"
+
+
+def _messages(query: Query, table: str, session: str, after: tuple[int, str]) -> Iterator[tuple[Json, list[Json]]]:
+    """Each later message in order, with some of those that follow it."""
+    sql = (
+        f"SELECT {_message_columns(table)} FROM {table} WHERE session_id = ? AND (time_created, id) > (?, ?) "
+        f"ORDER BY time_created, id LIMIT {_BATCH}"
+    )
+    while True:
+        rows = query(sql, (session, *after))
+        taken = len(rows) if len(rows) < _BATCH else _BATCH - 4
+        for position in range(taken):
+            yield rows[position], rows[position + 1 :]
+        if taken == len(rows):
+            return
+        after = rows[taken - 1]["time_created"], rows[taken - 1]["id"]
+
+
+def _parts(query: Query, message: Json) -> list[Json]:
+    if message["table"] != "message":
+        return []
+    return query("SELECT id, CAST(data AS BLOB) AS data FROM part WHERE message_id = ? ORDER BY id", (message["id"],))
+
+
+def _value(raw: bytes | None) -> Any:
+    """JSON that cannot be read stays text, which the parser then reports."""
+    try:
+        return decode(raw or b"")
+    except ValueError:
+        return (raw or b"").decode(errors="replace")
+
+
+def _record(row: Json, parts: list[Json]) -> Json:
+    record = {**row, "data": _value(row["data"])}
+    if row["table"] == "message":
+        record["parts"] = [{"id": part["id"], "data": _value(part["data"])} for part in parts]
+    return record
+
+
+def _role(row: Json, data: Any) -> Any:
+    return row.get("type") or (data.get("role") if type(data) is dict else None)
+
+
+def _settled(record: Json, following: list[Json]) -> bool:
+    """Whether a message can no longer change. Its parts are written after it, and a crash leaves it open for good."""
+    data = record["data"]
+    if _role(record, data) != "assistant":
+        return bool(following) or record.get("type") == "idle"
+    try:
+        parts = [part["data"] for part in record["parts"]] if "parts" in record else data["content"]
+        states = [part["state"]["status"] for part in parts if part["type"] == "tool"]
+        if data["time"]["completed"] and all(status in ("completed", "error") for status in states):
+            return True
+    except (LookupError, TypeError):
+        pass
+    return any(_role(row, _value(row["data"])) in ("assistant", "idle") for row in following)
