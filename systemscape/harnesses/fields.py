@@ -1,21 +1,10 @@
-"""Small readings of a record's fields, and the bounded memory that parsers keep between records."""
+"""Small readings of a record's fields."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from systemscape.model.records import decode
 
-_Value = TypeVar("_Value")
-
-MOST_REMEMBERED = 1024
 _LONGEST_ERROR = 16_384  # characters; a longer one is not searched for JSON
-
-
-def remember(memory: dict[str, _Value], key: str, value: _Value) -> None:
-    """Store a value, and forget the older half of the memory once it is full."""
-    memory[key] = value
-    if len(memory) > MOST_REMEMBERED:
-        for old in list(memory)[: MOST_REMEMBERED // 2]:
-            del memory[old]
 
 
 def milli_seconds(stamp: Any) -> float:

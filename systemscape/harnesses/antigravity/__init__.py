@@ -4,7 +4,7 @@ from systemscape.harnesses.antigravity.sidecars import HistoryParser, LinkParser
 from systemscape.harnesses.antigravity.transcript import AntigravityParser
 from systemscape.harnesses.manifest import Layout, Manifest, PathClass, Pattern, Place, Storage, Variable
 
-_AUTH = ("antigravity-oauth-token", "mcp_config.json", "settings.json", "acp_token.json", "daemon")
+_AUTH = ("antigravity-oauth-token", "mcp_config.json", "settings.json", "acp_token.json")
 
 MANIFESTS = (
     Manifest(
@@ -23,6 +23,7 @@ MANIFESTS = (
             Place("history.jsonl", PathClass.HISTORY),
             Place("cache/last_conversations.json", PathClass.LIVE),
             *(Place(name, PathClass.AUTH) for name in _AUTH),
+            Place("daemon", PathClass.AUTH, Layout.UNIQUE_NAMES),
             Place("keybindings.json", PathClass.CONFIG),
             *(Place(name, PathClass.CACHE) for name in ("cache", "scratch", "log", "bin")),
         ),

@@ -18,6 +18,8 @@ class HistoryParser(Parser):
 
     def feed(self, record: Json, offset: int) -> None:
         project = string(record.get("workspace"))
+        if not project:
+            return
         if id := string(record.get("conversationId")):
             self.log.annotate(id, project=project)
         elif record.get("type") != "slash_command":
@@ -50,7 +52,7 @@ class StepsParser(DatabaseParser):
 
     def changes(self, query: Query) -> Iterator[tuple[int, Json]]:
         steps = query(_LAST_STEPS, ())
-        step = next((step for step in steps if step["status"] == _WAITING), {"idx": 0, "status": None})
+        step: Json = next((step for step in steps if step["status"] == _WAITING), {"idx": 0, "status": None})
         yield step["idx"], step
 
     def feed(self, record: Json, offset: int) -> None:

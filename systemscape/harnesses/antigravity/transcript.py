@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from systemscape.harnesses.fields import between, remember, string
+from systemscape.harnesses.fields import between, string
 from systemscape.harnesses.parser import Parser, iso_seconds
+from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, Sink
 from systemscape.model.records import decode
@@ -49,7 +50,7 @@ class AntigravityParser(Parser):
         self._id = conversation_id(path)
         self._sink: Sink | None = None
         self._open: dict[int, _Call] = {}  # calls have no ids, so by the step at which the result is due
-        self._background: dict[str, _Call] = {}  # commands that were still running when the model went on
+        self._background: Recent[int, _Call] = Recent()  # commands that were still running when the model went on
 
     @classmethod
     def recognises(cls, records: Sequence[Json]) -> bool:
@@ -97,7 +98,7 @@ class AntigravityParser(Parser):
                 sink.result(call.key, at, "Probably failed: no result was logged", Cause.ERROR)
             else:
                 sink.result(call.key, at, "")
-                remember(self._background, str(due), call)
+                self._background.put(due, call)
         self._open.clear()
         if "input_tokens" in record:
             input, cached = record["input_tokens"] or 0, record.get("cache_read_tokens") or 0
@@ -129,8 +130,8 @@ class AntigravityParser(Parser):
 
     def _result(self, sink: Sink, at: float, step: int, text: str, record: Json) -> None:
         status = record.get("status")
-        if step not in self._open and str(step) in self._background:
-            call: _Call | None = self._background.pop(str(step))
+        if step not in self._open and step in self._background:
+            call: _Call | None = self._background.pop(step)
         else:
             step = step if step in self._open else next(iter(self._open), step)
             call = self._open.get(step) if status == "RUNNING" else self._open.pop(step, None)

@@ -5,6 +5,8 @@ import os
 from systemscape.harnesses.deepseek.session import DeepSeekParser
 from systemscape.harnesses.manifest import Layout, Manifest, PathClass, Pattern, Place, Variable
 
+_LONGEST_KEY = 251
+
 
 def _generation(path: str) -> tuple[str, int]:
     """Resuming an old session writes all of it again, as `session.v<N>`, and leaves the old file."""
@@ -16,7 +18,7 @@ def _generation(path: str) -> tuple[str, int]:
 def _project_key(folder: str, home: str) -> str:
     """Runs of separators become a dash, and an unusual character becomes its UTF-16 units as `~XXXX`."""
     names = filter(None, folder.replace("\\", "/").replace(":", "/").split("/"))
-    return f"--{''.join(map(_escaped, '-'.join(names))) or 'root'}--"
+    return f"--{''.join(map(_escaped, '-'.join(names))).lstrip('-')[:_LONGEST_KEY] or 'root'}--"
 
 
 def _escaped(character: str) -> str:

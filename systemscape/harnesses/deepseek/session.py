@@ -7,9 +7,10 @@ from typing import Any
 
 import orjson
 
-from systemscape.harnesses.fields import error_message, milli_seconds, remember, string
+from systemscape.harnesses.fields import error_message, milli_seconds, string
 from systemscape.harnesses.nesting import Script
 from systemscape.harnesses.parser import Parser, text_of
+from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import arguments_of, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, NestedCall, Sink, Wait
 
@@ -52,8 +53,8 @@ class DeepSeekParser(Parser):
         self._seed_length = 0
         self._seeding = False
         self._model = ""
-        self._open: dict[str, _Call] = {}
-        self._approvals: dict[str, str] = {}  # to the id of the call
+        self._open: Recent[str, _Call] = Recent()
+        self._approvals: Recent[str, str] = Recent()  # to the id of the call
 
     @classmethod
     def recognises(cls, records: Sequence[Json]) -> bool:
@@ -93,7 +94,7 @@ class DeepSeekParser(Parser):
 
     def _inherited(self, record: Json, at: float) -> bool:
         if self._seed_length:
-            if record.get("seq", record.get("seq0", 0)) < self._seed_length:
+            if (record.get("seq") or record.get("seq0") or 0) < self._seed_length:
                 return True
             self._seed_length = 0
         elif at > self._created + _SEEDING_SECONDS:
@@ -171,7 +172,7 @@ class DeepSeekParser(Parser):
         tool, arguments = data["name"], arguments_of(data.get("arguments"))
         key = f"{self._step(data)}:{data['callId']}"
         action, paths = _effect(tool, arguments)
-        remember(self._open, data["callId"], _Call(key, at, tool))
+        self._open.put(data["callId"], _Call(key, at, tool))
         sink.call(key, at, tool, action, _summary(tool, arguments), arguments, paths)
         if action is not Action.ASK and action is not Action.PLAN:
             sink.running(key)  # a wait for approval has a record of its own
@@ -222,7 +223,7 @@ class DeepSeekParser(Parser):
                 sink.running(outer.key)
         nested = NestedCall(id, tool, arguments, "unfinished")
         if "isError" not in data:
-            remember(self._open, id, _Call(outer.key, at, tool))
+            self._open.put(id, _Call(outer.key, at, tool))
         else:
             output = text_of(data.get("content"))
             nested = nested._replace(seconds=at - earlier.at if earlier else None)
@@ -237,7 +238,7 @@ class DeepSeekParser(Parser):
             self.detail.nested(outer.key, nested)
 
     def _asked(self, sink: Sink, key: str, at: float, data: Json) -> None:
-        remember(self._approvals, data["id"], string(data.get("callId")))
+        self._approvals.put(data["id"], string(data.get("callId")))
         text = ": ".join(filter(None, [string(data.get("toolName")), string(data.get("reason"))]))
         sink.wait(f"{self._id}:approval:{data['id']}", at, Wait.APPROVAL, text)
         if self.detail:

@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from systemscape.harnesses.fields import between, error_message, remember, string
+from systemscape.harnesses.fields import between, error_message, string
 from systemscape.harnesses.parser import SHAPE_ERRORS, Parser, iso_seconds
+from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import arguments_of, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, Sink, Wait
 
@@ -23,6 +24,7 @@ _INJECTED = ("<session_context>", "<hook_context>", "System: Please continue.")
 _SUMMARIES = ("<state_snapshot>", "<scratchpad>")
 _SUMMARY_ANSWER = "Got it. Thanks for the additional context!"
 _OWN_COMMAND = "I ran the following shell command:"
+_REMEMBERED = 8192  # messages that a rewind can go back to
 _COPYING_SECONDS = 1  # the messages that a compression keeps are written again within this time
 _CANCEL_SECONDS = 0.05  # a prompt that is cancelled at once is logged just after its cancellation
 
@@ -45,9 +47,9 @@ class GeminiParser(Parser):
         self._request = ""  # the id of the message that the model has yet to answer
         self._last_prompt = "", False  # its key, and whether a turn was open before it
         self._rollback = ""  # the key of a failure that was inferred, until a record explains it
-        self._texts: dict[str, int] = {}  # by message id: the hash of the text that was reported
-        self._statuses: dict[str, str] = {}  # by call key
-        self._above: dict[str, str | None] = {}  # by message id: the message before it
+        self._texts: Recent[str, int] = Recent()  # by message id: the hash of the text that was reported
+        self._statuses: Recent[str, str] = Recent()  # by call key
+        self._above: Recent[str, str | None] = Recent(_REMEMBERED)  # by message id: the message before it
         self._leaf: str | None = None
 
     @classmethod
@@ -99,7 +101,7 @@ class GeminiParser(Parser):
         id = record["id"]
         detail.identify(string(record.get("type")), id)
         if id not in self._above:
-            remember(self._above, id, self._leaf)
+            self._above.put(id, self._leaf)
             detail.link(id, self._leaf)
             self._leaf = id
 
@@ -161,7 +163,7 @@ class GeminiParser(Parser):
             self._notice(sink, key, at, kind, text)
         else:
             self.log.unknown(str(kind))
-        remember(self._texts, id, hash(text))
+        self._texts.put(id, hash(text))
 
     def _user(self, sink: Sink, key: str, at: float, message: Json, text: str) -> None:
         parts = _parts(message.get("content"))
@@ -242,7 +244,7 @@ class GeminiParser(Parser):
         status, before = call.get("status") or "success", self._statuses.get(key)
         if status == before or before in _FINAL:
             return False
-        remember(self._statuses, key, status)
+        self._statuses.put(key, status)
         at = iso_seconds(call.get("timestamp")) or at
         if at > self._at:
             self._at = at

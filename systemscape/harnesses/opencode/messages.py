@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from systemscape.harnesses.fields import between, error_message, milli_seconds, remember, string
+from systemscape.harnesses.fields import error_message, milli_seconds, string
 from systemscape.harnesses.opencode.rows import TABLES, Rows
 from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Query, text_of
+from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import arguments_of, patch_paths, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, Sink
 
@@ -21,6 +22,7 @@ _SILENT_ROLES = frozenset({"synthetic", "system", "skill", "agent-switched", "mo
 _REFUSALS = ("The user rejected permission", "The user dismissed", "The user has specified a rule which prevents")
 _PLACEHOLDERS = ("New session - ", "Child session - ")
 _OWN_COMMAND = "The following tool was executed by the user"
+_REMEMBERED = 4096
 _FINAL = ("completed", "error")
 
 
@@ -31,15 +33,20 @@ class OpencodeParser(DatabaseParser):
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)
         self._rows = Rows(log.omitted)
-        self._children: dict[str, bool] = {}  # by session
-        self._own_commands: dict[str, bool] = {}  # by the id of the user's message that a `!` command hangs from
-        self._sent: dict[str, object] = {}  # by key, for unfinished messages: the text or status that was reported
+        self._children: Recent[str, bool] = Recent(_REMEMBERED)  # by session
+        self._erred: Recent[str, bool] = Recent()  # by session: whether its last message has an error
+        self._own_commands: Recent[str, bool] = (
+            Recent()
+        )  # by the id of the user's message that a `!` command hangs from
+        self._sent: Recent[str, object] = Recent(
+            _REMEMBERED
+        )  # by key, for unfinished messages: the text or status that was reported
 
     def changes(self, query: Query) -> Iterator[tuple[int, Json]]:
         return self._rows.changes(query)
 
-    def transcript(self, query: Query, session_id: str) -> Iterator[tuple[int, Json]]:
-        return self._rows.transcript(query, session_id)
+    def transcript(self, query: Query, session: str) -> Iterator[tuple[int, Json]]:
+        return self._rows.transcript(query, session)
 
     def fetch(self, query: Query, offset: int) -> Json | None:
         return self._rows.fetch(query, offset)
@@ -58,8 +65,9 @@ class OpencodeParser(DatabaseParser):
         elif role == "user":
             self._user(sink, key, at, data, record)
         elif role == "idle":
-            if data.get("outcome") != "failed":  # the failure is on the message before
-                sink.end_turn(at, interrupted=data.get("outcome") == "interrupted")
+            if data.get("outcome") == "failed" and not self._erred.get(record["session_id"]):
+                sink.fail_turn(key, at, "The turn failed")
+            sink.end_turn(at, interrupted=data.get("outcome") == "interrupted")
         elif role == "shell":
             sink.note(key, at, "!" + string(data.get("command")))
         elif role == "compaction":
@@ -71,7 +79,7 @@ class OpencodeParser(DatabaseParser):
 
     def _session(self, row: Json) -> None:
         title = string(row["title"])
-        remember(self._children, row["id"], bool(row["parent_id"]))
+        self._children.put(row["id"], bool(row["parent_id"]))
         self.log.session(row["id"]).describe(
             project=string(row["directory"]),
             title="" if title.startswith(_PLACEHOLDERS) else title,
@@ -96,7 +104,7 @@ class OpencodeParser(DatabaseParser):
             elif not (part.get("synthetic") or part.get("ignored")):
                 typed.append(part["text"])
             elif part["text"] == _OWN_COMMAND:
-                remember(self._own_commands, key, True)
+                self._own_commands.put(key, True)
             elif self.detail:
                 self.detail.injected(at, part["text"])
         if typed and self._children.get(record["session_id"]):
@@ -134,9 +142,10 @@ class OpencodeParser(DatabaseParser):
         if (size := _spend(sink, key, data.get("tokens"))) and not summary:
             sink.context(size)
         if ended:
+            self._erred.put(record["session_id"], bool(data.get("error")))
             _finish(sink, key, ended, data, causes)
         elif not self.detail:
-            remember(self._sent, key, None)
+            self._sent.put(key, None)
         if fault:
             raise fault
 
@@ -176,7 +185,7 @@ class OpencodeParser(DatabaseParser):
             if self.detail and paths:
                 _show_edit(self.detail, key, paths[0], arguments, metadata)
         if not self.detail and (before or not message_ended or status not in _FINAL):
-            remember(self._sent, key, status)
+            self._sent.put(key, status)
         if status not in _FINAL:
             if "output" in metadata or "sessionId" in metadata:  # both are set only once it has been allowed
                 sink.running(key)
@@ -203,8 +212,7 @@ def _outcome(tool: str, action: Action, state: Json, metadata: Json) -> tuple[st
         if code := metadata.get("exit"):
             return output if output.strip() not in ("", "(no output)") else f"Exit code {code}", Cause.ERROR
         if "exit" in metadata and code is None and output.endswith("_metadata>"):
-            ending = between(output[output.rfind("\n<", 0, -len("</shell_metadata>") - 2) :], "_metadata>", "</")
-            return output, Cause.INTERRUPTED if "User aborted" in ending else Cause.ERROR
+            return output, Cause.INTERRUPTED if "User aborted the command" in output[-64:] else Cause.ERROR
     return output, Cause.ERROR if tool == "invalid" else None
 
 
@@ -219,7 +227,8 @@ def _finish(sink: Sink, key: str, at: float, data: Json, causes: list[Cause | No
     elif Cause.DENIED in causes:
         sink.end_turn(at, interrupted=True, certain=False)  # a refusal stops the turn, unless it came with advice
     elif finish not in ("tool-calls", "unknown"):
-        sink.end_turn(at, certain=bool(finish) and not causes)  # some providers say "stop" and still call tools
+        # Some providers say "stop" and still call tools, and work may go on after a compaction.
+        sink.end_turn(at, certain=bool(finish) and not causes and data.get("summary") is not True)
 
 
 def _spend(sink: Sink, key: str, tokens: Json | None) -> int:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from systemscape.harnesses.fields import remember
 from systemscape.harnesses.parser import Query, UnknownSchema
+from systemscape.harnesses.recent import Recent
 from systemscape.model import Json
 from systemscape.model.records import decode
 
@@ -17,6 +17,7 @@ TABLES = ("session", "session_v2", "message", "session_message", "part")  # an o
 MOST_SESSIONS = 256
 MOST_MESSAGES = 2000  # of one session, on its first read
 MOST_BYTES = 32 << 20  # a cold read starts no further session past this
+_REMEMBERED = 4096  # sessions
 _BATCH = 32
 _RETITLED = 32  # the most recently active sessions, whose rows are checked on each pass
 _ABANDONED_MS = 6 * 3600_000  # an unfinished message this much older than the newest is no longer checked
@@ -28,7 +29,7 @@ _FACTS = "rowid AS row, id, parent_id, directory, title, time_created"
 class _Progress:
     after: tuple[int, str]  # the time and id of the last message that can no longer change
     latest_ms: int = 0
-    unsettled: dict[str, int] = field(default_factory=dict)  # the messages after it: the hash of what was read
+    unsettled: Recent[str, int] = field(default_factory=Recent)  # the messages after it: the hash of what was read
 
 
 class Rows:
@@ -39,8 +40,9 @@ class Rows:
         self._session_tables: list[str] = []
         self._message_tables: list[str] = []
         self._marks: dict[str, tuple[int, str]] = {}  # by table: the rowid and id of the last row seen
-        self._progress: dict[str, _Progress] = {}  # by session, the most recently active last
-        self._facts: dict[str, Json] = {}
+        self._progress: Recent[str, _Progress] = Recent(_REMEMBERED)
+        self._facts: Recent[str, Json] = Recent(_REMEMBERED)
+        self._active: Recent[str, None] = Recent(_RETITLED)
         self._due: dict[str, None] = {}  # sessions with news
         self._open: set[str] = set()  # sessions with an unsettled message
         self._backlog: list[str] = []  # of the cold read, newest last
@@ -52,7 +54,7 @@ class Rows:
         self._notice(query)
         self._open = {id for id in self._open if self._lively(id)}
         self._due.update(dict.fromkeys(self._open))
-        for row in self._sessions(query, list(self._progress)[-_RETITLED:]):
+        for row in self._sessions(query, list(self._active)):
             yield from self._describe(row)
         for id in list(self._due):
             yield from self._follow(query, id)
@@ -132,7 +134,7 @@ class Rows:
     def _describe(self, row: Json) -> Iterator[tuple[int, Json]]:
         if self._facts.get(row["id"]) != row:
             yield _offset(row), row
-            remember(self._facts, row["id"], row)
+            self._facts.put(row["id"], row)
 
     def _table_of(self, query: Query, id: str) -> str:
         """Version 2 imports the old messages and version 1 may go on beside it, so each session is read from one."""
@@ -147,10 +149,10 @@ class Rows:
         yield from self._describe(sessions[0])
         table = self._table_of(query, id)
         progress = self._progress.pop(id, None) or _Progress(self._start(query, table, sessions[0]))
-        if cold:  # it goes from newest to oldest
-            self._progress = {id: progress} | self._progress
-        else:
-            remember(self._progress, id, progress)
+        self._progress.put(id, progress)
+        if not cold or len(self._active) < _RETITLED:  # a cold read goes from newest to oldest
+            self._active.pop(id, None)
+            self._active.put(id, None)
         self._open.add(id)
         waiting = False
         for row, followed in _messages(query, table, id, progress.after):
@@ -162,7 +164,7 @@ class Rows:
                 digest = hash((row["data"], *[part["data"] for part in parts]))
                 if progress.unsettled.get(row["id"]) != digest:
                     yield _offset(row), record
-                remember(progress.unsettled, row["id"], digest)
+                progress.unsettled.put(row["id"], digest)
             else:
                 yield _offset(row), record
             if type(row["time_created"]) is int:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from systemscape.harnesses.fields import between, error_message, remember, string
+from systemscape.harnesses.fields import between, error_message, string
 from systemscape.harnesses.parser import Parser, iso_seconds, text_of
 from systemscape.harnesses.pi import calls
+from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import arguments_of, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, Sink
 
@@ -55,7 +56,7 @@ class PiParser(Parser):
         self._lineage = _lineage(path)
         self._slot: str | None = None  # omp's title, which comes before the header
         self._model = ""
-        self._open: dict[str, tuple[str, float]] = {}  # by call id, which some providers reuse: key and time
+        self._open: Recent[str, tuple[str, float]] = Recent()  # by call id, which some providers reuse: key and time
 
     @classmethod
     def recognises(cls, records: Sequence[Json]) -> bool:
@@ -207,7 +208,7 @@ class PiParser(Parser):
         arguments = arguments_of(block.get("arguments"))
         action = calls.ACTIONS.get(tool, _OTHER)
         paths = calls.named_paths(arguments) if action is _EDIT else ()
-        remember(self._open, block.get("id") or key, (key, at))
+        self._open.put(block.get("id") or key, (key, at))
         sink.call(key, at, tool, action, ", ".join(paths) if paths else summarise(arguments), arguments, paths)
         if action is _SHELL or action is _SPAWN or tool == "codemode":
             sink.running(key)  # Pi asks for no approval, so a call that can be slow is just slow
