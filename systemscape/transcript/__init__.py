@@ -1,0 +1,24 @@
+"""One whole log, for reading: detection, an index of offsets, branches, diagnostics and search. It knows no screen."""
+
+from systemscape.transcript.messages import Diagnostic, Form, Message, Part, Picture, Place, Refused, Role
+from systemscape.transcript.opening import classify, format_names
+from systemscape.transcript.search import Phrase
+from systemscape.transcript.whole import END, START, Facts, Transcript
+
+__all__ = [
+    "END",
+    "START",
+    "Diagnostic",
+    "Facts",
+    "Form",
+    "Message",
+    "Part",
+    "Phrase",
+    "Picture",
+    "Place",
+    "Refused",
+    "Role",
+    "Transcript",
+    "classify",
+    "format_names",
+]

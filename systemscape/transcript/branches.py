@@ -1,0 +1,112 @@
+"""The tree of a log's records, in flat arrays, and which of them a chosen branch leaves out."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator
+
+_ROOT = -1
+_ID_BYTES = 8
+_RECENT_BYTES = 64 * _ID_BYTES  # how far back a repeated id is taken for a revision of its record
+_NODES_A_STEP = 20_000
+
+
+def _digest(id: str) -> bytes:
+    return hash(id).to_bytes(_ID_BYTES, "little", signed=True)
+
+
+class Tree:
+    """A node is a number. Parents come before their children, so there are no cycles."""
+
+    def __init__(self) -> None:
+        self._digests = bytearray()
+        self._last_id: str | None = None
+        self._offsets = array("q")
+        self._parents = array("i")
+        self._forking_child = array("i", [_ROOT])  # the first of each node, after that of the root
+        self._forks: dict[int, list[int]] = {}  # the children of each node that has several that fork
+        self._abandoned = bytearray()
+        self._solved: tuple[int, int | None] = (0, None)
+        self.leaf: int | None = None  # the tip of the chosen branch; None for the live one
+        self.tips: list[int] = []  # of the other branches, newest first
+        self.crossings: dict[int, int] = {}  # offsets where the chosen branch passes others, and how many
+        self.version = 0  # moves when what is shown may have changed
+
+    def add(self, offset: int, id: str, parent: str | None, forks: bool) -> None:
+        node, digest = len(self._offsets), _digest(id)
+        if self._digests.rfind(digest, -_RECENT_BYTES) >= 0:
+            return
+        if parent is None:
+            above = _ROOT
+        elif parent == self._last_id:
+            above = node - 1
+        elif (found := self._digests.rfind(_digest(parent))) >= 0:
+            above = found // _ID_BYTES
+        else:
+            above, forks = node - 1, False  # one lost record must not cut off all that came before it
+        self._digests += digest
+        self._last_id = id
+        self._offsets.append(offset)
+        self._parents.append(above)
+        self._forking_child.append(_ROOT)
+        if forks:
+            elder = self._forking_child[above + 1]
+            if elder == _ROOT:
+                self._forking_child[above + 1] = node
+            else:
+                self._forks.setdefault(above, [elder]).append(node)
+
+    def shows(self, offset: int) -> bool:
+        """Whether the record is on the chosen branch. One that is no node goes with the node before it."""
+        if not self._abandoned:
+            return True
+        node = bisect_right(self._offsets, offset) - 1
+        return not (0 <= node < len(self._abandoned) and self._abandoned[node])
+
+    def shows_any(self, start: int, end: int) -> bool:
+        first, last = bisect_right(self._offsets, start) - 1, bisect_right(self._offsets, end)
+        return first < 0 or last > len(self._abandoned) or 0 in self._abandoned[first:last]
+
+    def tip_below(self, offset: int) -> int:
+        """The newest descendant of that record."""
+        node = bisect_right(self._offsets, offset) - 1
+        family = {node}
+        for later in range(node + 1, len(self._parents)):
+            if self._parents[later] in family:
+                family.add(later)
+        return max(family)
+
+    def solve(self) -> Iterator[None]:
+        """Work out the chosen branch, in steps."""
+        count = len(self._parents)
+        if not self._forks or self._solved == (count, self.leaf):
+            return
+        parents, leaf = self._parents, self.leaf
+        spine, newest = bytearray(count), array("i", range(count))
+        wanted = count - 1 if leaf is None else leaf
+        for node in reversed(range(count)):
+            above = parents[node]
+            if node == wanted:
+                spine[node], wanted = 1, above
+            if above != _ROOT and newest[above] < newest[node]:
+                newest[above] = newest[node]
+            if not node % _NODES_A_STEP:
+                yield
+
+        abandoned, kept = bytearray(count), {}
+        for children in self._forks.values():
+            keeper = max(children, key=lambda child: (spine[child], newest[child]))
+            kept[keeper] = len(children) - 1
+            for child in children:
+                abandoned[child] = child != keeper
+        for node in range(count):
+            if (above := parents[node]) != _ROOT and abandoned[above]:
+                abandoned[node] = 1
+            if not node % _NODES_A_STEP:
+                yield
+
+        if abandoned.rstrip(b"\0") != self._abandoned.rstrip(b"\0"):
+            self.version += 1
+        self._abandoned, self._solved = abandoned, (count, leaf)
+        rivals = (sorted(newest[child] for child in children)[:-1] for children in self._forks.values())
+        self.tips = sorted({tip for tips in rivals for tip in tips}, reverse=True)
+        self.crossings = {self._offsets[node]: others for node, others in kept.items() if not abandoned[node]}

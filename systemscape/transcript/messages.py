@@ -1,0 +1,132 @@
+"""What a transcript is made of. Text is gated when it is first asked for, since most of a log is never looked at."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from systemscape.model import Action, Cause, Tokens
+from systemscape.model.events import FAULTS
+from systemscape.text import Gate
+
+_OPENING_CHARS = 16 * 1024
+
+
+class Refused(Exception):
+    """The file cannot be shown. The message is one clean line."""
+
+
+class Role(StrEnum):
+    PROMPT = "prompt"
+    REPLY = "reply"
+    REASONING = "reasoning"
+    TOOL = "tool"  # a call with its result
+    FAILURE = "failure"  # of a turn
+    COMPACTION = "compaction"
+    NOTE = "note"
+    INJECTED = "injected"
+    RECORD = "record"  # a record that begins no message
+    MALFORMED = "malformed"
+
+
+HIDDEN_ROLES = frozenset({Role.INJECTED, Role.RECORD, Role.MALFORMED})
+
+
+class Form(Enum):
+    """How a part is meant to be read."""
+
+    PROSE = auto()  # Markdown
+    CODE = auto()
+    ARGUMENTS = auto()
+    DIFF = auto()
+    NESTED = auto()  # the heading of a call that a script made
+    OUTPUT = auto()
+    ERROR = auto()
+    REMARK = auto()
+    JSON = auto()
+
+
+class Place(NamedTuple):
+    """Where a message begins, and so its order."""
+
+    offset: int  # of its first record, in the transcript
+    ordinal: int = 0  # among the messages of that record
+
+
+class Part:
+    """A stretch of a message's body."""
+
+    def __init__(self, form: Form, source: str | Callable[[], str], gate: Gate) -> None:
+        self.form = form
+        self._source = source
+        self._gate = gate
+
+    @cached_property
+    def _raw(self) -> str:
+        return self._source if isinstance(self._source, str) else self._source()
+
+    @cached_property
+    def text(self) -> str:
+        return self._gate.body(self._raw).strip("\n").rstrip()
+
+    @cached_property
+    def opening(self) -> tuple[str, int]:
+        """The start of the text, cheap however long the rest is, and the number of lines that it leaves out."""
+        if len(self._raw) <= _OPENING_CHARS:
+            return self.text, 0
+        # Half of the window is dropped after gating, as its edge may have halved a credential.
+        start = self._gate.body(self._raw[:_OPENING_CHARS]).strip("\n")
+        start = start[: len(start) // 2]
+        return start, max(1, self._raw.strip("\n").count("\n") - start.count("\n"))
+
+
+class Picture(NamedTuple):
+    """Base64, or a path or URL, as the record gave it. Neither is fit to be shown as text."""
+
+    data: str
+    path: str
+
+
+@dataclass(slots=True, eq=False)
+class Message:
+    place: Place
+    role: Role
+    at: float = 0  # epoch seconds; 0 if the log has none
+    label: str = ""  # the speaker, the tool or the type of record
+    summary: Part | None = None  # of a call: its command, file or question
+    parts: list[Part] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)  # of every record that it was made from
+    actor: str = ""  # who, where it is not the log's main session
+    action: Action | None = None
+    finished: bool = False  # the call has its result
+    cause: Cause | None = None
+    seconds: float | None = None
+    tokens: Tokens | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.role is Role.FAILURE or self.cause in FAULTS
+
+    @property
+    def text(self) -> str:
+        """The summary and the whole body."""
+        return "\n".join(part.text for part in (self.summary, *self.parts) if part and part.text)
+
+
+@dataclass(slots=True)
+class Diagnostic:
+    """Something wrong or left out. Repeats are counted under the first."""
+
+    message: str
+    source: str
+    line: int | None = None
+    count: int = 1
+
+    @property
+    def where(self) -> str:
+        return f"{self.source}:{self.line}" if self.source and self.line else self.source or f"line {self.line or 1}"
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.message}" + f" ({self.count:,} times)" * (self.count > 1)

@@ -1,0 +1,199 @@
+"""From a path to what can be read: its format, its tape, and the earlier files that it continues."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from systemscape import harnesses
+from systemscape.collect.files import Stamp, open_regular, read_whole
+from systemscape.collect.frames import Corrupt, Torn, decompressed, is_zstd
+from systemscape.harnesses import codex_lineage
+from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Parser
+from systemscape.model import Json, Log
+from systemscape.model.records import decode
+from systemscape.transcript import stores
+from systemscape.transcript.calls import encode
+from systemscape.transcript.generic import GenericParser, records_of
+from systemscape.transcript.messages import Refused
+from systemscape.transcript.tapes import PAGE_BYTES, WHOLE_LINE_BYTES, Line, RowTape, Tape, open_tape
+
+_HEAD_LINES = 8
+_DETECTED_LINES = 64
+_COMPANION_BYTES = 1 << 20
+_UNRECOGNISED = "not a known agent log; name its format with --format, or try --format generic"
+
+
+def format_names() -> list[str]:
+    return [*harnesses.formats(), GenericParser.format]
+
+
+@dataclass(eq=False)
+class Reel:
+    """A tape and the parser that reads it."""
+
+    tape: Tape
+    parser: type[Parser]
+    base: int = 0  # the offset of its first byte in the transcript: always the start of a page
+    _companions: dict[str, bytes] = field(default_factory=dict)
+    _head: list[Line] = field(default_factory=list)
+
+    @property
+    def head(self) -> list[Line]:
+        if len(self._head) < _HEAD_LINES:
+            self._head = list(islice(_lines(self.tape, PAGE_BYTES), _HEAD_LINES))
+        return self._head
+
+    def start(self, log: Log) -> Parser:
+        parser = self.parser(self.tape.path, log)
+        for path in parser.companions():
+            with suppress(OSError, *SHAPE_ERRORS):
+                if path not in self._companions and not harnesses.is_auth(path):
+                    self._companions[path] = read_whole(path, _COMPANION_BYTES)
+                parser.feed_companion(path, self._companions[path])
+        return parser
+
+
+@dataclass(slots=True)
+class Opened:
+    reels: list[Reel]  # oldest first; the last is the file that was asked for
+    warnings: list[str] = field(default_factory=list)
+    session: str | None = None  # of a database
+
+
+def _lines(tape: Tape, whole_bytes: int = WHOLE_LINE_BYTES) -> Iterator[Line]:
+    start = 0
+    while start < tape.size:
+        lines, start, _ = tape.lines(start, whole_bytes)
+        yield from lines
+
+
+def _values(lines: Iterator[bytes]) -> Iterator[Any]:
+    for line in lines:
+        with suppress(ValueError):
+            yield decode(line)
+
+
+def _objects(values: list[Any]) -> list[Json]:
+    return [value for value in values if type(value) is dict]
+
+
+def _document(tape: Tape) -> list[Any]:
+    """The one value of a file that is laid out over many lines, if it is such a file."""
+    first = next(_lines(tape, PAGE_BYTES), (0, b""))[1]
+    if not first.lstrip(b"\xef\xbb\xbf \t").startswith((b"{", b"[")) or list(_values(iter([first]))):
+        return []
+    if tape.size > WHOLE_LINE_BYTES:
+        if len(first.strip()) <= len(b"\xef\xbb\xbf{"):
+            raise Refused(f"a JSON document of more than {WHOLE_LINE_BYTES >> 20} MiB")
+        return []
+    return list(_values(iter([tape.read(0, tape.size)])))
+
+
+def _parser(format: str) -> type[Parser]:
+    if format == GenericParser.format:
+        return GenericParser
+    if format not in harnesses.formats():
+        raise Refused(f"unknown format; the formats are {', '.join(format_names())}")
+    return harnesses.formats()[format][1]
+
+
+def _open_database(path: str, format: str, session: str | None) -> Opened:
+    parser, newest = stores.recognise(path, map(_parser, harnesses.formats() if format == "auto" else [format]))
+    session = session or newest
+    if session is None or not (tape := stores.session_tape(path, parser, session)).size:
+        raise Refused("the database holds no such session" if session else "the database holds no session")
+    return Opened([Reel(tape, parser)], session=session)
+
+
+def _open_file(path: str, format: str, held: ExitStack) -> Opened:
+    stamp = Stamp.of(os.stat(path))
+    tape = open_tape(path)
+    held.callback(tape.close)
+    document = _document(tape)
+    values = document or list(_values(raw for _, raw in islice(_lines(tape, PAGE_BYTES), _DETECTED_LINES)))
+    if not values and (tape.problem or tape.size or format == "auto"):
+        raise Refused(tape.problem or ("no JSON record at its start; " + _UNRECOGNISED if tape.size else "it is empty"))
+    detected = harnesses.detect(_objects(values))
+    if format == "auto" and not detected:
+        raise Refused(_UNRECOGNISED)
+    parser = _parser(detected if format == "auto" and detected else format)
+    if issubclass(parser, DatabaseParser):
+        raise Refused("not a SQLite database")
+    opened = Opened([Reel(tape, parser)])
+    if detected and parser.format not in (detected, GenericParser.format):
+        opened.warnings.append(f"it looks like {detected}, and not {parser.format}")
+
+    if parser is GenericParser and len(values) == 1 and tape.line(0)[1] >= tape.size - 1:
+        document = [value for value in _values(iter([tape.line(0)[0]])) if records_of(value) != [value]]
+    if document:
+        records = records_of(document[0]) if parser is GenericParser else document
+        rows = RowTape(path, enumerate(map(encode, records)), lambda: Stamp.of(os.stat(path)) != stamp)
+        opened.reels[0].tape = rows
+        tape.close()
+    elif parser is not GenericParser and _objects(values):
+        try:
+            opened.reels[:0] = [Reel(base, parser) for base in _bases(path, _objects(values)[0], held)]
+        except (codex_lineage.Broken, OSError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            opened.warnings.append(f"its earlier history is not shown: {reason}")
+    return opened
+
+
+def _bases(path: str, header: Json, held: ExitStack) -> list[Tape]:
+    """The files that this one continues, oldest first, each cut where the next takes over."""
+    tapes: list[Tape] = []
+    with ExitStack() as chain:
+        lineage = codex_lineage.Lineage(path, header)
+        while base := lineage.next_base():
+            if harnesses.is_auth(base.path):
+                raise codex_lineage.Broken("it lies among credentials")
+            tape = open_tape(base.path, follow=False)
+            chain.callback(tape.close)
+            ends_a_line = tape.read(base.size - 1, 1) == b"\n"
+            tape.size, tape.problem = min(tape.size, base.size), ""
+            lineage.check(ends_a_line, (raw for _, raw in _lines(tape, PAGE_BYTES)))
+            tapes.insert(0, tape)
+        held.enter_context(chain.pop_all())
+    return tapes
+
+
+def _first_bytes(path: str) -> bytes:
+    """Raises Refused for a file that must not be opened."""
+    if harnesses.is_auth(path):
+        raise Refused("a credential file, which is never opened")
+    with open_regular(path) as file:
+        return file.read(len(stores.SIGNATURE))
+
+
+def open_reels(path: str, format: str, session: str | None) -> Opened:
+    """Raises Refused, with a reason that does not name the path."""
+    try:
+        if format != "auto":
+            _parser(format)
+        with ExitStack() as held:
+            is_database = _first_bytes(path) == stores.SIGNATURE
+            opened = _open_database(path, format, session) if is_database else _open_file(path, format, held)
+            held.pop_all()
+    except OSError as error:
+        raise Refused(error.strerror or str(error)) from None
+    for earlier, later in zip(opened.reels, opened.reels[1:], strict=False):
+        later.base = earlier.base + (earlier.tape.size // PAGE_BYTES + 1) * PAGE_BYTES
+    return opened
+
+
+def classify(path: str) -> str | None:
+    """The format of a file, from a short look at its start."""
+    try:
+        first = _first_bytes(path)
+        if first == stores.SIGNATURE:
+            return stores.recognise(path, map(_parser, harnesses.formats()))[0].format
+        with open_regular(path) as file:
+            start = next(decompressed(file), b"") if is_zstd(first) else file.read(PAGE_BYTES)
+            if start.lstrip(b"\xef\xbb\xbf").startswith((b"{\n", b"{\r\n")):
+                start = (start + file.read(_COMPANION_BYTES)).replace(b"\n", b"")
+    except (OSError, Refused, Corrupt, Torn):
+        return None
+    return harnesses.detect(_objects(list(_values(iter(start.split(b"\n")[:_DETECTED_LINES])))))

@@ -1,0 +1,48 @@
+"""Finding a phrase: a quick look at raw bytes rules pages out, and only clean, masked text can match."""
+
+import re
+from itertools import pairwise
+
+_WORDS = re.compile(r"[A-Za-z0-9_]+|[^\x00-\x7f]")
+_MOST_WORDS = 12
+_GAP_BYTES = 32  # between two words, for each character there: JSON escapes, twice over, and colour codes
+
+
+def _spellings(word: str) -> set[bytes]:
+    """How JSON may hold a word, in bytes whose ASCII is in lower case."""
+    if word.isascii():
+        return {word.lower().encode()}
+    spellings = set()
+    for form in (word, word.lower(), word.upper()):
+        units = form.encode("utf-16-be").hex(" ", 2).split()
+        spellings.add(form.encode().lower())
+        spellings |= {"".join(f"{slash}u{unit}" for unit in units).encode() for slash in ("\\", "\\\\")}
+    return spellings
+
+
+class Phrase:
+    """Literal text, in any case."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.pattern = re.compile(re.escape(text), re.IGNORECASE)
+        words = list(_WORDS.finditer(text))[:_MOST_WORDS]
+        self._words = [_spellings(word[0]) for word in sorted(words, key=lambda word: -len(word[0]))]
+        self._pairs = [
+            re.compile(
+                b"(?:%s).{0,%d}?(?:%s)"
+                % (
+                    b"|".join(map(re.escape, _spellings(first[0]))),
+                    _GAP_BYTES * max(1, second.start() - first.end()),
+                    b"|".join(map(re.escape, _spellings(second[0]))),
+                )
+            )
+            for first, second in pairwise(words)
+        ]
+
+    def may_be_in(self, raw: bytes) -> bool:
+        """False if no record in these bytes holds the phrase."""
+        raw = raw.lower()
+        return all(any(spelling in raw for spelling in word) for word in self._words) and all(
+            pair.search(raw) for pair in self._pairs
+        )

@@ -1,0 +1,248 @@
+"""A log as bytes that can be read at any offset, however it is stored. Nothing here knows what a line means."""
+
+import os
+import sys
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+from functools import lru_cache
+from types import ModuleType
+from typing import BinaryIO
+
+from systemscape.collect.files import Stamp, open_regular
+from systemscape.collect.frames import Corrupt, Frames, is_zstd
+from systemscape.collect.oversize import Shrinker
+
+PAGE_BYTES = 128 << 10
+WHOLE_LINE_BYTES = 32 << 20  # a longer line has its strings cut
+UNPACKED_BYTES = 512 << 20
+OVERSIZE = b"(this line is too long to read)"
+_CHECKPOINT_BYTES = 256
+
+Line = tuple[int, bytes]  # its offset, and its bytes without the newline
+
+
+class Change(Enum):
+    NONE = auto()
+    GROWN = auto()
+    RESET = auto()  # what was read before may be gone, or different
+
+
+class Tape:
+    has_lines = True  # its lines are those of the file
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.size = 0
+        self.problem = ""  # with the file as a whole
+        self.cut: set[int] = set()  # the offsets of lines that were too long to keep whole
+
+    def read(self, offset: int, size: int) -> bytes:
+        raise NotImplementedError
+
+    def refresh(self) -> Change:
+        return Change.NONE
+
+    def close(self) -> None: ...
+
+    def native(self, offset: int) -> int:
+        """The offset that the line's events have."""
+        return offset
+
+    def locate(self, native: int) -> int:
+        return min(native, self.size)
+
+    def first_line(self, page: int) -> int | None:
+        """The offset of the first line that starts in a page."""
+        if page == 0:
+            return 0 if self.size else None
+        before = page * PAGE_BYTES - 1
+        start = before + (self.read(before, 8192).find(b"\n") + 1 or self.read(before, PAGE_BYTES).find(b"\n") + 1)
+        return start if before < start < self.size else None
+
+    def page_bytes(self, page: int) -> bytes | None:
+        """The lines that start in a page, unsplit."""
+        start = self.first_line(page)
+        if start is None:
+            return None
+        raw = self.read(start, PAGE_BYTES - start % PAGE_BYTES)
+        return raw if raw.endswith(b"\n") else raw + self.line(start + len(raw))[0]
+
+    def count_lines(self, start: int, end: int) -> int:
+        return sum(self.read(at, min(PAGE_BYTES, end - at)).count(b"\n") for at in range(start, end, PAGE_BYTES))
+
+    def lines(self, start: int, whole_bytes: int = WHOLE_LINE_BYTES) -> tuple[list[Line], int, bool]:
+        """The lines that start between this one and the end of its page, but not blank ones.
+
+        With them come the offset after the last, and whether a newline closed it.
+        """
+        *pieces, rest = self.read(start, PAGE_BYTES - start % PAGE_BYTES).split(b"\n")
+        lines, closed = [], True
+        for piece in pieces:
+            if piece:
+                lines.append((start, piece))
+            start += len(piece) + 1
+        if rest:
+            piece, end, closed = self.line(start, whole_bytes)
+            lines.append((start, piece))
+            start = end
+        elif not pieces:  # the file has shrunk
+            start = max(start, self.size)
+        return [line for line in lines if not line[1].isspace()], start, closed
+
+    def line(self, start: int, whole_bytes: int = WHOLE_LINE_BYTES) -> tuple[bytes, int, bool]:
+        """One line, the offset after it, and whether a newline closed it."""
+        end, newline, step = start, -1, 4096
+        while newline < 0 and (piece := self.read(end, step)):
+            newline = piece.find(b"\n")
+            end += len(piece) if newline < 0 else newline
+            step = min(4 * step, PAGE_BYTES)
+        closed = newline >= 0
+        if end - start > whole_bytes:
+            shrinker = Shrinker()
+            for at in range(start, end, PAGE_BYTES):
+                shrinker.feed(self.read(at, min(PAGE_BYTES, end - at)))
+            shrunk = shrinker.finish()
+            if end - start > WHOLE_LINE_BYTES:
+                self.cut.add(start)
+                return shrunk or OVERSIZE, end + closed, closed
+            if shrunk:
+                return shrunk, end + closed, closed
+        return self.read(start, end - start), end + closed, closed
+
+
+class _Followed(Tape):
+    """A tape over an open file, which may grow, shrink or be replaced."""
+
+    def __init__(self, path: str, file: BinaryIO) -> None:
+        super().__init__(path)
+        self._file = file
+        self._stamp = Stamp.of(os.fstat(file.fileno()))
+        self._checkpoint = self._last_bytes()
+
+    def _last_bytes(self) -> bytes:
+        size = min(self._stamp.size, _CHECKPOINT_BYTES)
+        return os.pread(self._file.fileno(), size, self._stamp.size - size)
+
+    def _grow(self) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> Change:
+        try:
+            stamp = Stamp.of(os.stat(self.path))
+        except OSError:
+            stamp = Stamp.of(os.fstat(self._file.fileno()))  # it was moved or deleted, and is still open here
+        if stamp == self._stamp:
+            return Change.NONE
+        appended = stamp.identity == self._stamp.identity and stamp.size > self._stamp.size
+        if not appended or self._last_bytes() != self._checkpoint:
+            return Change.RESET
+        self._stamp = stamp
+        self._checkpoint = self._last_bytes()
+        self._grow()
+        return Change.GROWN
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class PlainTape(_Followed):
+    def __init__(self, path: str, file: BinaryIO) -> None:
+        super().__init__(path, file)
+        self._grow()
+
+    def _grow(self) -> None:
+        self.size = self._stamp.size
+
+    def read(self, offset: int, size: int) -> bytes:
+        return os.pread(self._file.fileno(), max(0, min(size, self.size - offset)), offset)
+
+
+def _zstd() -> ModuleType:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+class _Pack:
+    """Bytes kept in memory, each page compressed by itself, for a log that cannot be read from the middle."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._pages: list[bytes] = []
+        self._last = bytearray()
+        self._page = lru_cache(maxsize=4)(lambda number: _zstd().decompress(self._pages[number]))
+
+    def append(self, piece: bytes) -> None:
+        self.size += len(piece)
+        self._last += piece
+        while len(self._last) >= PAGE_BYTES:
+            self._pages.append(_zstd().compress(self._last[:PAGE_BYTES], 1))
+            del self._last[:PAGE_BYTES]
+
+    def read(self, offset: int, size: int) -> bytes:
+        numbers = range(offset // PAGE_BYTES, min((offset + size - 1) // PAGE_BYTES, len(self._pages)) + 1)
+        pages = b"".join(self._page(number) if number < len(self._pages) else self._last for number in numbers)
+        return pages[offset % PAGE_BYTES :][: max(0, size)]
+
+
+class ZstdTape(_Followed):
+    def __init__(self, path: str, file: BinaryIO) -> None:
+        super().__init__(path, file)
+        self._pack = _Pack()
+        self._frames: Frames | None = Frames()
+        self._grow()
+
+    def _grow(self) -> None:
+        if self._frames is None:
+            return
+        try:
+            while piece := self._frames.read(self._file):
+                if self._pack.size + len(piece) > UNPACKED_BYTES:
+                    raise Corrupt(f"it unpacks to more than {UNPACKED_BYTES >> 20} MiB")
+                self._pack.append(piece)
+            self.problem = "the last zstd frame is unfinished" * self._frames.torn
+        except Corrupt as error:
+            self.problem, self._frames = f"{error}; the rest is not read", None
+        self.size = self._pack.size
+
+    def read(self, offset: int, size: int) -> bytes:
+        return self._pack.read(offset, min(size, self.size - offset))
+
+
+class RowTape(Tape):
+    """Records that were never lines: the rows of a database, or the items of a document."""
+
+    has_lines = False
+
+    def __init__(self, path: str, rows: Iterable[tuple[int, bytes]], changed: Callable[[], bool]) -> None:
+        super().__init__(path)
+        self._changed = changed
+        self._pack = _Pack()
+        self._offsets, self._natives = array("q"), array("q")
+        for native, row in rows:
+            self._offsets.append(self._pack.size)
+            self._natives.append(native)
+            self._pack.append(row + b"\n")
+        self.size = self._pack.size
+
+    def read(self, offset: int, size: int) -> bytes:
+        return self._pack.read(offset, size)
+
+    def refresh(self) -> Change:
+        return Change.RESET if self._changed() else Change.NONE
+
+    def native(self, offset: int) -> int:
+        return self._natives[bisect_right(self._offsets, offset) - 1]
+
+    def locate(self, native: int) -> int:
+        return self._offsets[self._natives.index(native)] if native in self._natives else self.size
+
+
+def open_tape(path: str, *, follow: bool = True) -> Tape:
+    """Raises OSError."""
+    file = open_regular(path, follow=follow)
+    return (ZstdTape if is_zstd(file.read(4)) else PlainTape)(path, file)

@@ -1,0 +1,165 @@
+"""One message as lines: a header, and as much of its body as its fold allows."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from systemscape.text import age, count, cut, plural, width
+from systemscape.transcript import Form, Message, Part, Picture, Role
+from systemscape.transcript.wording import mark, speaker
+from systemscape.ui.reader import markup, styles
+from systemscape.ui.reader.pictures import Shown
+from systemscape.ui.reader.rows import Line, Row, Span, plain
+from systemscape.ui.reader.styles import DIM, PLAIN, accent
+
+_INDENT: tuple[Span, ...] = ((PLAIN, "  "),)
+_PREVIEW_ROWS = {Form.CODE: 8, Form.DIFF: 14, Form.ERROR: 10, Form.OUTPUT: 4, Form.PROSE: 3, Form.ARGUMENTS: 4}
+_ROOM_FOR_TOKENS = 96  # columns
+_ROOM_FOR_TIMES = 50
+_LEAST_SECONDS = 1  # a call that took less is not timed
+
+
+class Fold(Enum):
+    SHUT = auto()  # the header alone
+    AJAR = auto()  # the start of each part
+    OPEN = auto()
+
+
+def usual_fold(message: Message) -> Fold:
+    if message.role in (Role.RECORD, Role.MALFORMED):
+        return Fold.SHUT
+    return Fold.OPEN if message.role in (Role.PROMPT, Role.REPLY, Role.FAILURE) else Fold.AJAR
+
+
+@dataclass(slots=True)
+class Block:
+    message: Message
+    lines: list[Line] = field(default_factory=list)  # the first is the header
+    hides: bool = False  # unfolding it would show more
+    images: list[tuple[range, Shown]] = field(default_factory=list)  # with the lines that each covers
+    rows: dict[int, Row] = field(default_factory=dict)
+
+
+def clock(at: float, pattern: str = "%H:%M:%S") -> str:
+    try:
+        return time.strftime(pattern, time.localtime(at)) if at else ""
+    except (OverflowError, OSError, ValueError):
+        return ""
+
+
+def gist(message: Message) -> str:
+    """The start of a message as one line."""
+    parts = (part.opening[0] for part in (message.summary, *message.parts) if part)
+    return " ".join(next(filter(None, parts), "")[:1024].split())
+
+
+def _facts(message: Message, room: int) -> str:
+    facts = []
+    if (tokens := message.tokens) and room >= _ROOM_FOR_TOKENS and any(tokens):
+        facts.append(f"{count(tokens.input + tokens.cache_read + tokens.cache_write)} in, {count(tokens.output)} out")
+    if room >= _ROOM_FOR_TIMES:
+        if message.seconds and message.seconds >= _LEAST_SECONDS:
+            facts.append(age(message.seconds))
+        facts.append(clock(message.at, "%a %d %b  %H:%M:%S" if message.role is Role.PROMPT else "%H:%M:%S"))
+    return " · ".join(filter(None, facts))
+
+
+def header(message: Message, agent: str, words: str, room: int, others: int = 0) -> tuple[Line, bool]:
+    """One row, and whether all the words fit in it."""
+    name = cut(speaker(message, agent), max(1, room - 2))
+    facts = _facts(message, room)
+    aside = " ".join(
+        filter(None, [message.cause if not message.failed else "", f"({message.actor})" * bool(message.actor)])
+    )
+    if others:
+        aside = f"{aside} ↳ {others} other branch{'es' * (others > 1)} (t)".lstrip()
+    spans = [(accent(message, bold=True), f"{mark(message)} {name}".rstrip()), (styles.CAUTION, f" {aside}".rstrip())]
+    gap = "  " if name or aside else " "
+    left = room - sum(width(text) for _, text in spans) - len(gap) - (width(facts) + 2 if facts else 0)
+    shown = cut(words, max(0, left))
+    padding = " " * (left - width(shown) + 2)
+    quiet = message.role not in (Role.TOOL, Role.PROMPT, Role.REPLY, Role.NOTE)
+    spans += [(DIM if quiet else PLAIN, gap + shown), (DIM, padding + facts if facts and left >= 0 else "")]
+    return Line(spans, clip=False if left >= 0 else True), shown == words
+
+
+def _part_lines(message: Message, form: Form, text: str, room: int) -> list[Line]:
+    if form is Form.PROSE:
+        return markup.markdown(text, room, styles.ASIDE if message.role is Role.REASONING else PLAIN)
+    if form is Form.DIFF:
+        return markup.diff(text)
+    if form is Form.JSON:
+        return markup.json(text)
+    if form is Form.NESTED:
+        tool, _, rest = text.partition(" ")
+        return [Line([(styles.CODE, tool), (PLAIN, f" {rest}")], [(DIM, "↳ ")], _INDENT)]
+    if form is Form.REMARK:
+        return plain(text, styles.CAUTION)
+    if form in (Form.OUTPUT, Form.ERROR):
+        style = styles.ERROR if form is Form.ERROR else DIM
+        return plain(text, PLAIN if form is Form.OUTPUT else style, [(style, "│ ")])
+    return plain(text, styles.CODE if form is Form.CODE else DIM)
+
+
+def _opening(lines: list[Line], budget: int, room: int) -> tuple[list[Line], int]:
+    """As many lines as fill about that many rows, and how many are not shown whole."""
+    shown: list[Line] = []
+    for line in lines:
+        rows = 1 + max(0, len(line.text) - 1) // room
+        if rows > budget + (len(shown) == len(lines) - 1):  # a last row takes no more room than a count of it
+            if budget > 0:
+                shown.append(line._replace(spans=[(line.spans[0][0], cut(line.text, budget * room * 7 // 8))]))
+            return shown, len(lines) - len(shown) + (budget > 0)
+        shown.append(line)
+        budget -= rows
+    return shown, 0
+
+
+def _body(block: Block, parts: list[Part], fold: Fold, room: int) -> Iterator[Line]:
+    message = block.message
+    explained = bool(message.summary and message.summary.opening[0])
+    for part in parts:
+        text, beyond = (part.text, 0) if fold is Fold.OPEN else part.opening
+        if fold is Fold.AJAR and part.form is Form.ARGUMENTS and explained:
+            block.hides |= bool(text)
+        elif text:
+            lines = _part_lines(message, part.form, text, room)
+            if fold is Fold.AJAR and part.form in _PREVIEW_ROWS:
+                if part.form is Form.OUTPUT:
+                    lines = [line._replace(spans=[(DIM, line.text)]) for line in lines]
+                lines, left_out = _opening(lines, _PREVIEW_ROWS[part.form], max(1, room - 2))
+                if left_out + beyond:
+                    block.hides = True
+                    bar = lines[-1].lead if part.form in (Form.OUTPUT, Form.ERROR) else ()
+                    lines.append(Line([(styles.ASIDE, f"… {plural(left_out + beyond, 'more line')}")], bar))
+            yield from lines
+
+
+def lay_out(
+    message: Message, fold: Fold, room: int, agent: str, others: int, picture: Callable[[Picture, int], Shown]
+) -> Block:
+    """`others` is the number of branches that part from this one at the message."""
+    block, parts = Block(message), message.parts
+    # A call's summary and a short note go in the header, and in the body too if they do not fit there.
+    lead = message.summary or (parts[0] if parts and message.role is Role.NOTE else None)
+    words = gist(message) if fold is Fold.SHUT else " ".join(lead.opening[0][:1024].split()) if lead else ""
+    top, fits = header(message, agent, words, room, others)
+    if fold is Fold.SHUT:
+        block.lines, block.hides = [top], True
+        return block
+    if lead:
+        parts = [part for part in parts if part is not lead]
+        repeated = any(part.form is Form.CODE and part.opening == lead.opening for part in parts)
+        if (not fits or "\n" in lead.opening[0]) and not repeated:
+            if fold is Fold.OPEN or message.role is Role.NOTE:
+                parts.insert(0, lead)
+            else:
+                block.hides = True
+    margin = ((accent(message), "│ "),) if message.role is Role.PROMPT else _INDENT
+    block.lines = [top, *(line.inside(margin) for line in _body(block, parts, fold, room - 2))]
+    for shown in (picture(one, room - 2) for one in message.pictures):
+        block.images.append((range(len(block.lines), len(block.lines) + len(shown.lines)), shown))
+        block.lines += [line.inside(margin) for line in (*shown.lines, Line([(styles.ASIDE, shown.caption)]))]
+    block.lines.append(Line())
+    return block

@@ -1,0 +1,305 @@
+"""The view of one log: its title, messages, overview strip and status line, and what each key does."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+import urwid
+
+from systemscape.text import count, fit, plural
+from systemscape.transcript import Place, Refused, Transcript
+from systemscape.transcript.wording import mark, speaker
+from systemscape.ui.reader import markup, strip, styles
+from systemscape.ui.reader.bars import Sheet, bar, body_rows, framed, hinted
+from systemscape.ui.reader.blocks import Fold, clock, gist
+from systemscape.ui.reader.finder import Finder
+from systemscape.ui.reader.keys import COMMANDS, KEYS
+from systemscape.ui.reader.pane import Pane
+from systemscape.ui.reader.pictures import Gallery
+from systemscape.ui.reader.rows import Line, Span, plain
+from systemscape.ui.reader.styles import CAUTION, DIM, PLAIN, STRONG
+
+_WIDEST = 132  # columns of text; longer lines are hard to read
+_STRIP_FROM = 50  # columns
+_PROGRESS_SECONDS = 0.2  # between two frames that differ only in how much has been read
+_HINTS = (("b", "browse"), ("i", "raw"), ("enter", "fold"), ("j/k", "message"), ("/", "search"), ("q", "close"))
+_PRIVATE = "Private mode shows no text from the log."
+
+
+class LogView(urwid.Widget):
+    _sizing = frozenset({urwid.BOX})
+    _selectable = True
+    no_cache = ["render"]  # noqa: RUF012 (urwid's own convention)
+
+    def __init__(
+        self,
+        transcript: Transcript,
+        gallery: Gallery,
+        at_offset: int | None,
+        browse: Callable[[], None],
+        leave: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self.transcript = transcript
+        self.browse, self.leave = browse, leave
+        self._gallery = gallery
+        self._pane = Pane(transcript, gallery)
+        self._strip = strip.Strip(transcript, lambda: self._pane.extent)
+        self._wanted = None if at_offset is None else transcript.locate(at_offset)  # until the user moves
+        self._size = (0, 0)
+        self._sheet: Sheet | None = None
+        self._editor: urwid.Edit | None = None
+        self._finder: Finder | None = None
+        self._said: list[Span] = []  # in the status line, until the next key
+        self._shown_at = 0.0
+
+    @property
+    def rest(self) -> float:
+        return 0 if self._finder and self._finder.busy else self.transcript.rest
+
+    def poll(self, deadline: float) -> bool:
+        if self._finder and self._finder.busy:
+            return self._finder.poll(deadline)
+        transcript, version = self.transcript, self.transcript.version
+        if not transcript.poll(deadline):
+            return False
+        if transcript.surveyed and self._wanted and self._size[0]:
+            self._go_to_wanted()
+        return transcript.surveyed or transcript.version != version or deadline - self._shown_at > _PROGRESS_SECONDS
+
+    def _go_to_wanted(self) -> None:
+        assert self._wanted
+        if self.transcript.surveyed:
+            self.transcript.reveal(self._wanted)
+        self._pane.sync()
+        if message := self.transcript.near(self._wanted):
+            self._pane.centre(message)
+        if self.transcript.surveyed:
+            self._wanted = None
+
+    # Commands.
+
+    def _say(self, text: str) -> None:
+        self._said = [(CAUTION, text)]
+
+    def step(self, way: int) -> None:
+        self._pane.step(backward=way < 0)
+
+    def scroll(self, rows: int) -> None:
+        self._pane.scroll(rows)
+
+    def page(self, pages: int) -> None:
+        self._pane.page(pages)
+
+    def to_start(self) -> None:
+        self._pane.to_start()
+
+    def to_end(self) -> None:
+        self._pane.to_end()
+
+    def toggle(self) -> None:
+        self._pane.toggle()
+
+    def fold_all(self, unfold: int) -> None:
+        self._pane.fold_all(Fold.OPEN if unfold else Fold.SHUT)
+
+    def ask(self) -> None:
+        if self.transcript.private:
+            self._say(_PRIVATE)
+        else:
+            self._editor = urwid.Edit(" /", wrap="clip")
+
+    def _search_for(self, text: str) -> None:
+        self._finder = Finder(self._pane, text) if text else None
+        self._pane.pattern = self._finder.phrase.pattern if self._finder else None
+        self._pane.sync(force=True)
+        if self._finder:
+            self.find(1)
+
+    def find(self, way: int) -> None:
+        if self._finder:
+            self._finder.find(backward=way < 0)
+        else:
+            self._say("Press / to search.")
+
+    def toggle_everything(self) -> None:
+        self.transcript.everything = not self.transcript.everything
+        self._pane.sync(force=True)
+
+    def next_branch(self) -> None:
+        transcript = self.transcript
+        if not transcript.surveyed or transcript.branches == 1:
+            self._say("The log has one branch." if transcript.surveyed else "The branches are not known yet.")
+            return
+        before = transcript.crossings()
+        transcript.branch = (transcript.branch + 1) % transcript.branches
+        self._pane.sync(force=True)
+        parting = min(transcript.crossings().keys() - before.keys(), default=None)
+        if parting is not None and (message := transcript.near(Place(parting))):
+            self._pane.centre(message)
+
+    def next_session(self) -> None:
+        try:
+            sessions = self.transcript.sessions()
+        except Refused as refusal:
+            self._say(str(refusal))
+            return
+        if not sessions:
+            self._say("Only a database holds several sessions.")
+            return
+        session = self.transcript.session
+        number = (sessions.index(session) + 1) % len(sessions) if session in sessions else 0
+        self._say(f"Session {number + 1} of {len(sessions)}")
+        self._pane = Pane(self.transcript, self._gallery)
+        self._finder = None
+        self._reload(sessions[number])
+
+    def reload(self) -> None:
+        self._say("Reloaded.")
+        self._reload(None)
+
+    def _reload(self, session: str | None) -> None:
+        try:
+            self.transcript.reload(session)
+        except Refused as refusal:
+            self._say(str(refusal))
+
+    def inspect(self) -> None:
+        transcript, message = self.transcript, self._pane.current
+        if transcript.private:
+            self._say(_PRIVATE)
+        elif message:
+            lines: list[Line] = []
+            for record in transcript.records(message):
+                where = f":{record.line}" if record.line else f" at offset {record.offset}"
+                identity = transcript.gate.name("  ".join(map(str, record.ids)))
+                lines += [Line([(STRONG, transcript.gate.name(record.type)), (DIM, f"  {identity}")])]
+                lines += [Line([(DIM, f"Source: {transcript.gate.name(record.source)}{where}")])]
+                lines += [*markup.json(transcript.raw_text(record)), Line()]
+            self._sheet = Sheet(f"Raw JSON: {plural(len(message.offsets), 'record')}", lines)
+
+    def diagnose(self) -> None:
+        lines: list[Line] = []
+        for found in self.transcript.diagnostics:
+            times = f"  {found.count:,} times, first at" * (found.count > 1)
+            lines.append(Line([(PLAIN, found.message), (DIM, times)], [(CAUTION, "! ")], [(PLAIN, "  ")]))
+            lines += [*plain(found.where, DIM, [(PLAIN, "  ")]), Line()]
+        closing = "Press a in the log to see every record." if lines else "Nothing is wrong with this log."
+        self._sheet = Sheet(
+            "Diagnostics", lines + plain(closing if self.transcript.surveyed else "Still reading…", DIM)
+        )
+
+    def help(self) -> None:
+        rows = [Line([(PLAIN, key.help)], [(styles.CODE, fit(key.label, 17))], [(PLAIN, "")]) for key in KEYS]
+        legend = [span for kind, look in strip.LOOKS.items() for span in (look, (DIM, f" {kind.name.lower()}  "))]
+        about = plain("The strip on the right is the whole log. Point at it to preview, and click to jump.", DIM)
+        self._sheet = Sheet("Keys", [*rows, Line(), *about, Line(legend)])
+
+    def back(self) -> None:
+        if self._finder:
+            self._search_for("")
+        else:
+            self.leave()
+
+    # Input.
+
+    def _arrange(self, size: tuple[int, int]) -> tuple[int, int, int]:
+        """The left margin, the pane's columns and the strip's."""
+        beside = strip.COLUMNS * (size[0] >= _STRIP_FROM)
+        columns = min(_WIDEST, size[0] - beside)
+        self._pane.sync((columns, len(body_rows(size))))
+        first, self._size = not self._size[0], size
+        if first and self._wanted:
+            self._go_to_wanted()
+        return (size[0] - beside - columns) // 2, columns, beside
+
+    def keypress(self, size: Any, key: str) -> str | None:
+        self._arrange(size)  # keys can come faster than frames
+        self._said, self._wanted = [], None
+        if self._editor and key in ("enter", "esc"):
+            text, self._editor = self._editor.edit_text, None
+            if key == "enter":
+                self._search_for(text)
+        elif self._editor:
+            self._editor.keypress(size[:1], key)
+        elif self._sheet and key in ("esc", "q", "i", "e", "?", "enter"):
+            self._sheet = None
+        elif self._sheet:
+            self._sheet.press((size[0], len(body_rows(size))), key)
+        elif key in COMMANDS:
+            getattr(self, COMMANDS[key][0])(*COMMANDS[key][1])
+        else:
+            return key
+        return None
+
+    def mouse_event(self, size: Any, event: str, button: int, col: int, row: int, focus: bool) -> bool:
+        _, _, beside = self._arrange(size)
+        rows, clicked = body_rows(size), event.endswith("press") and button == 1
+        row -= rows.start
+        if self._sheet:
+            return bool(self._sheet.mouse_event((size[0], len(rows)), event, button, col, row, focus))
+        self._said = []
+        if event.endswith("press"):
+            self._wanted = None
+        if event.endswith("press") and button in (4, 5):
+            self._pane.scroll(1 if button == 5 else -1)
+        elif col >= size[0] - beside:
+            offset = self._strip.offset_on(row)
+            if offset is not None and (message := self.transcript.near(Place(offset))):
+                name = f"{mark(message)} {speaker(message, self.transcript.facts.agent)}"
+                self._said = [(styles.accent(message, bold=True), name), (DIM, f" {clock(message.at)}  ")]
+                self._said.append((PLAIN, gist(message)))
+                if button == 1 and not event.endswith("release"):
+                    self._pane.centre(message)
+        elif clicked and (under := self._pane.message_on(row)):
+            self._pane.current = under[0]
+            if under[1]:
+                self._pane.toggle()
+        return True
+
+    # Drawing.
+
+    def _title(self, columns: int) -> urwid.Widget:
+        transcript, facts = self.transcript, self.transcript.facts
+        name = (
+            "Private" if transcript.private else facts.title or transcript.gate.name(os.path.basename(transcript.path))
+        )
+        context = f"{count(facts.context)} context" * bool(facts.context)
+        project = facts.project if columns > _WIDEST else os.path.basename(facts.project)
+        right = [[(DIM, context)], [(DIM, facts.model)], [(styles.HEADING, facts.agent)], [(PLAIN, project)]]
+        return bar([(STRONG, self._sheet.title if self._sheet else name)], right, columns, keep=columns * 2 // 5)
+
+    def _state(self) -> list[Span]:
+        transcript, finder = self.transcript, self._finder
+        items: list[Span] = []
+        if finder:
+            items.append((STRONG, "/" + transcript.gate.excerpt(finder.phrase.text, 40)))
+            items.append((CAUTION, "searching…" if finder.busy else finder.outcome))
+        if transcript.branch:
+            items.append((styles.MATCH, f" abandoned branch {transcript.branch} of {transcript.branches - 1} "))
+        elif transcript.branches > 1:
+            items.append((PLAIN, f"{transcript.branches} branches (t)"))
+        if problems := sum(found.count for found in transcript.diagnostics):
+            items.append((CAUTION, f"! {plural(problems, 'diagnostic')} (e)"))
+        if transcript.everything:
+            items.append((PLAIN, "all records (a)"))
+        if transcript.progress < 1 and not transcript.surveyed:
+            items.append((DIM, f"indexing {transcript.progress:.0%}"))
+        position = f"{self._pane.extent[1] / max(1, transcript.size):.0%}"
+        items.append((DIM, "following" if self._pane.following else position))
+        return [span for item in items if item[1] for span in (item, (PLAIN, "  "))][:-1]
+
+    def render(self, size: Any, focus: bool = False) -> urwid.Canvas:
+        margin, columns, beside = self._arrange(size)
+        self._shown_at = time.monotonic()
+        if self._sheet:
+            self._gallery.show(())
+            hints = hinted((("↑↓", "scroll"), ("esc", "back")))
+            return framed(self._title(size[0]), self._sheet, bar((), hints, size[0]), size)
+        parts = [(margin, urwid.SolidFill()), (columns, self._pane)]
+        parts += [(size[0] - margin - columns - beside, urwid.SolidFill()), (beside, self._strip)]
+        body = urwid.Columns([part for part in parts if part[0]])
+        hints = hinted((*([("n/N", "match")] if self._finder else []), *_HINTS, ("?", "keys")))
+        status = self._editor or bar(self._said or self._state(), hints, size[0])
+        return framed(self._title(size[0]), body, status, size)
