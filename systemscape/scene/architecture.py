@@ -21,16 +21,14 @@ class Part(IntEnum):
     LEFT_EDGE = 3
     RIGHT_EDGE = 4
     CORNER = 5
-    LEFT_GLASS = 6  # a window with no light in it
-    RIGHT_GLASS = 7
-    TERRACE = 8
-    TERRACE_RIM = 9
-    ROOF = 10
-    ROOF_RIM = 11
-    LEFT_CROWN = 12
-    RIGHT_CROWN = 13
-    MAST = 14
-    WINDOWS = 15  # from here up, four for each floor from the ground: left, right, its failure, its commit
+    TERRACE = 6
+    TERRACE_RIM = 7
+    ROOF = 8
+    ROOF_RIM = 9
+    LEFT_CROWN = 10
+    RIGHT_CROWN = 11
+    MAST = 12
+    WINDOWS = 13  # from here up, four for each floor from the ground: left, right, its failure, its commit
 
 
 class Shape(NamedTuple):
@@ -71,6 +69,8 @@ def draft(shape: Shape) -> Plan:
     tiers, mast_share = _DESIGNS[design % len(_DESIGNS)]
     if width < 5 or height < 8:
         tiers = ((1.0, 1.0),)
+    elif width < 9 and len(tiers) > 2:  # a setback is a whole pixel, and there is room for one
+        tiers = (tiers[0], (1.0, 0.66))
     mast = round(mast_share * min(width, height / 2)) if width >= 4 else 0
     foot = height + max(depth // 2 + 1, mast)
     parts = np.zeros((foot + depth - depth // 2 + 1, width), np.int16)
@@ -100,24 +100,23 @@ _BASEMENT = 1  # bare rows under the lowest floor; further ones repeat the last
 
 
 @lru_cache(maxsize=256)
-def _columns(design: int, width: int, left: int, grain: int) -> tuple[Parts, Parts, Parts, NDArray[np.intp]]:
-    """For each column: its bare wall, its unlit window, its lit window (0 for none), and which window that is."""
+def _columns(design: int, width: int, left: int, grain: int) -> tuple[Parts, Parts, NDArray[np.intp]]:
+    """For each column: its bare wall, its window (0 for none), and which window that is."""
     glazing = _GLAZING[design // len(_DESIGNS)]
-    bare, glass, lit, bays = [], [], [], []
+    bare, lit, bays = [], [], []
     for column in range(width):
         right = column >= left
         out = column - left if right else left - 1 - column  # from the near corner
-        bay = (out - (not right)) // grain if width > 4 else 0
+        bay = (out - right) // grain if width > 4 else 0
         part = Part.RIGHT if right else Part.LEFT
         if width > 4 and column in (0, width - 1):
             part = Part.RIGHT_EDGE if column else Part.LEFT_EDGE
-        elif width > 4 and column == left - 1:
+        elif width > 4 and column == left:
             part = Part.CORNER
-        elif width > 2 >= width - 2 and column == 0:
+        elif width > 2 and column == 0:
             part = Part.LEFT_EDGE
-        glazed = part in (Part.LEFT, Part.RIGHT) and (width < 5 or glazing[(bay - right) % len(glazing)])
+        glazed = part in (Part.LEFT, Part.RIGHT) and (width < 5 or glazing[(bay - (not right)) % len(glazing)])
         bare.append(part)
-        glass.append(Part.LEFT_GLASS + right if glazed else part)
         lit.append(Part.WINDOWS + right if glazed else 0)
         bays.append((bay // (3 if len(glazing) == 1 else len(glazing)) * 2 + right + design * 3) % 64)
     windows = [column for column in range(width) if lit[column]]
@@ -125,18 +124,18 @@ def _columns(design: int, width: int, left: int, grain: int) -> tuple[Parts, Par
         lit[column] = Part.WINDOWS + 2
     for column in windows[grain:][-grain:]:
         lit[column] = Part.WINDOWS + 3
-    return np.array(bare, np.int16), np.array(glass, np.int16), np.array(lit, np.int16), np.array(bays)
+    return np.array(bare, np.int16), np.array(lit, np.int16), np.array(bays)
 
 
 @lru_cache(maxsize=256)
 def _storeys(design: int, width: int, left: int, grain: int, dark: bool, rows: int) -> Parts:
     """(rows, width): a wall of any height, from the top down to the ground."""
-    bare, glass, lit, bays = _columns(design, width, left, grain)
+    bare, lit, bays = _columns(design, width, left, grain)
     level = np.arange(rows - _BASEMENT, -_BASEMENT, -1)[:, None] - 1
     floor = level // (2 * grain)
-    on = (_CHANCE[floor % 64, bays] < (90 if dark else 225)) | (lit > Part.WINDOWS + 1) & (not dark)
-    windows = np.where(on & (lit > 0), lit + 4 * floor, glass)
-    return np.where((level >= 0) & (level % (2 * grain) >= grain), windows, bare).astype(np.int16)
+    marked = (lit > Part.WINDOWS + 1) & (not dark)  # a failure or a commit always has a window to show in
+    on = ((_CHANCE[floor % 64, bays] < (70 if dark else 232)) | marked) & (lit > 0)
+    return np.where(on & (level >= 0) & (level % (2 * grain) >= grain), lit + 4 * floor, bare).astype(np.int16)
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from systemscape.scene.layout import HOME_YAW
 
-HORIZON = 0.40  # of the picture's height, from the top
+HORIZON = 0.36  # of the picture's height, from the top
 NEAREST = 4.0  # times nearer than the target: anything closer has left by the bottom of the picture
 
 
@@ -65,10 +65,12 @@ class View:
     def __init__(self, pose: Pose, width: int, height: int) -> None:
         self.pose, self.width, self.height = pose, width, height
         self.horizon = horizon_row(height)
-        self.focal = max(width * 1.05, height * 0.7) / math.exp(pose.tilt)
+        self.focal = max(width * 0.8, height * 0.6) / math.exp(pose.tilt)
         self.scale = math.exp(pose.zoom) * height  # pixels to a world unit at the target
         self.distance = self.focal / self.scale
         self.drop = max(pose.foot * height - self.horizon, 0.5)  # from the horizon to the target
+        # From far off, all towers are drawn taller, so that a large city has a skyline too.
+        self.stretch = 1 + min(max(-2.45 - pose.zoom, 0) * 0.62, 1.2)
         self.cos, self.sin = math.cos(pose.yaw), math.sin(pose.yaw)
 
     def project(self, x: float, z: float) -> tuple[float, float, float]:
@@ -80,11 +82,11 @@ class View:
         return column, self.horizon + self.drop * nearness, nearness
 
     def size(self, nearness: float) -> float:
-        """Pixels to a world unit for a tower.
+        """Pixels to a world unit of a tower's breadth.
 
         Near towers grow less than perspective would have them, so they slide out under the camera and never fill it.
         """
-        return self.scale * (nearness if nearness < 1 else 1.4 - 0.4 / nearness)
+        return self.scale * (nearness if nearness < 1 else 1.25 - 0.25 / nearness)
 
 
 def horizon_row(height: int) -> int:

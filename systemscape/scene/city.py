@@ -13,7 +13,7 @@ from systemscape.scene.layout import Layout, Plot, position
 
 MOST_TOWERS = 256
 RISE_SECONDS = 2.0
-LOWEST = 2.0  # world units
+LOWEST = 1.7  # world units
 
 
 class Happening(Enum):
@@ -50,7 +50,7 @@ class Tower:
 def height_for(session: Session) -> float:
     """Grows with the log of the work, in steps, so that a tower is mostly at rest."""
     work = max(session.counts.events, len(session.floors))
-    return LOWEST + round(min(math.log2(1 + work / 5), 11) * 2.5) / 4
+    return LOWEST + round(min(math.log2(1 + work / 5), 11) * 2) / 4
 
 
 def needs_you(session: Session) -> bool:
@@ -130,9 +130,23 @@ class City:
         return bool(gone)
 
     def _build(self, district: str, sessions: list[Session], t: float) -> None:
-        # The ended and the tall go at the back, where they hide nothing that matters.
-        sessions.sort(key=lambda session: (session.state is not State.ENDED, -height_for(session), session.id))
-        for order, plot, session in zip(count(), self.layout.claim(district, len(sessions)), sessions):
+        def family(session: Session) -> Session:
+            return by_id.get(session.parent or "", session)
+
+        # The ended and the tall go at the back, where they hide nothing that matters. Subagents follow their parent.
+        by_id = {session.id: session for session in sessions}
+        sessions.sort(
+            key=lambda session: (
+                session.state is not State.ENDED,
+                -height_for(family(session)),
+                family(session).id,
+                session.parent is not None,
+                session.id,
+            )
+        )
+        parent = self.find(sessions[0].parent) if len(sessions) < 5 else None
+        beside = parent.plot if parent and parent.district == district else None
+        for order, plot, session in zip(count(), self.layout.claim(district, len(sessions), beside), sessions):
             seed = zlib.crc32(session.id.encode(errors="replace"))
             tower = self.towers[session.id] = Tower(session, district, plot, *position(plot), seed, 0, 0, t)
             self._resize(tower, height_for(session), t + order / len(sessions) * 0.6)

@@ -13,7 +13,7 @@ from systemscape.scene.layout import HOME_YAW
 
 KEY_SECONDS, SELECT_SECONDS, BREAK_SECONDS = 0.45, 1.0, 3.0
 TURN_RADIANS, TILT_STEP, ZOOM_STEP = math.pi / 16, 0.15, 0.2
-TOUR_DRIFT, CALM_DRIFT = 0.009, 0.003  # radians a second
+TOUR_DRIFT, CALM_DRIFT = 0.012, 0.004  # radians a second
 SWAY = 0.42  # radians either side of the usual view
 VISITS_PER_ROUND = 4
 # How soon a session is due another visit, by the rank of its state.
@@ -54,7 +54,8 @@ class Director:
     @property
     def settled(self) -> bool:
         stale = self._whole and self._outline != self._city.outline
-        return not self._requests and not stale and self._t >= self._move.ends
+        drifting = self.calm and self._touring and self.subject is None
+        return not self._requests and not stale and (drifting or self._t >= self._move.ends)
 
     @property
     def arrived(self) -> bool:
@@ -141,11 +142,13 @@ class Director:
         standing = self._city.standing
         self._visited = {id: at for id, at in self._visited.items() if self._city.find(id)}
         living = [tower for tower in standing if tower.session.state is not State.ENDED]
-        longest = self._t - min(self._visited.values(), default=self._t) + 60
+        here = self._move.at(self._t)
+        longest = self._t - min(self._visited.values(), default=self._t) + 90
 
         def due(tower: Tower) -> float:
             waited = self._t - self._visited.get(tower.session.id, self._t - longest)
-            return (waited - 20) * _APPEAL[tower.session.urgency[0]]
+            journey = math.hypot(tower.x - here.x, tower.z - here.z)
+            return (waited - 30) * _APPEAL[tower.session.urgency[0]] / (1 + min(journey / 60, 0.4))
 
         choices = [tower for tower in (living if len(living) > 2 else standing) if tower.session.id != self.subject]
         return max(choices, key=due, default=None)
@@ -162,7 +165,7 @@ class Director:
         self.subject, self._whole = tower.session.id, False
         self._visited[tower.session.id] = self._t
         self._visits_left -= 1
-        self._shoot(goal, self._chance.uniform(8, 11) + 3 * needs_you(tower.session), seconds)
+        self._shoot(goal, self._chance.uniform(10, 13) + 3 * needs_you(tower.session), seconds)
 
     def _survey(self) -> None:
         home = self._nearest_home()
@@ -170,7 +173,7 @@ class Director:
         yaw = self._move.at(self._t).yaw + side * self._chance.uniform(0.05, 0.1 if self.calm else 0.3)
         self.subject, self._whole = None, True
         self._visits_left = min(self._chance.randint(VISITS_PER_ROUND - 1, VISITS_PER_ROUND), len(self._city.standing))
-        self._shoot(self._wide(yaw, 0), self._chance.uniform(12, 16) * (2 if self.calm else 1))
+        self._shoot(self._wide(yaw, 0), self._chance.uniform(14, 18) * (2 if self.calm else 1))
 
     def _shoot(self, goal: Pose, stay: float, seconds: float | None = None) -> None:
         here = self._move.at(self._t)

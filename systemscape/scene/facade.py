@@ -14,7 +14,7 @@ from systemscape.scene.paint import Pixels
 from systemscape.scene.palette import BAND_COLOURS, RGB_BITS, STATE_COLOURS, WHITE, Ink, mix
 
 MOST_STOREYS = 32
-HAZE_LEVELS, TURN_LEVELS = 6, 3
+HAZE_LEVELS, TURN_LEVELS, SHADOW_LEVELS = 4, 2, 3
 _FAILED, _COMMITTED = 8, 16  # flags beside a Band
 
 
@@ -34,8 +34,17 @@ class Mood(NamedTuple):
         return mix(STATE_COLOURS[self.state], 0x606470, 0.65) if self.stale else STATE_COLOURS[self.state]
 
     @property
+    def glow(self) -> int:
+        """The light that it casts. Amber thinned over blue water would be olive, so its glow is orange."""
+        return 0xFF8A1E if self.state is State.NEEDS_YOU else self.colour
+
+    @property
     def dark(self) -> bool:
         return self.stale or self.state is State.ENDED
+
+
+# The last three are levels: of haze, of the lit face's turn to the light, and of shadow while another is the subject.
+Lighting = tuple[Light, Mood, int, int, int]
 
 
 def storeys(floors: bytes) -> NDArray[np.uint8]:
@@ -61,52 +70,61 @@ def spread(merged: NDArray[np.uint8], floors: int) -> NDArray[np.uint8]:
 
 
 @lru_cache(maxsize=256)
-def _paints(light: Light, mood: Mood, haze: int, turn: int) -> tuple[Pixels, Pixels]:
+def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tuple[Pixels, Pixels]:
     """The colour of each Part, and (32, 4) colours for the windows of each kind of floor."""
     shade, sunny, glint = light.walls
     colour, ended = mood.colour, mood.state is State.ENDED
     lean = (turn + 0.5) / TURN_LEVELS
-    left, right = mix(shade, sunny, 0.6 + 0.4 * lean), mix(shade, sunny, 0.3 * lean)
-    corner, rim = mix(left, glint, 0.45), mix(sunny, glint, 0.6)
-    edges, terrace = (left, right), mix(sunny, glint, 0.2)
-    roof, roof_rim, crowns = colour, mix(colour, WHITE, 0.5), (mix(colour, 0, 0.15), mix(colour, 0, 0.45))
+    left, right = mix(shade, sunny, 0.06 + 0.24 * lean), mix(shade, sunny, 0.6 + 0.4 * lean)
+    if not light.blends:
+        left, right = shade, sunny
+    corner, rim = mix(right, glint, 0.4), mix(sunny, glint, 0.45)
+    edges, terrace = (left, right), mix(sunny, glint, 0.15)
+    roof, roof_rim, crowns = colour, mix(colour, WHITE, 0.45), (mix(colour, 0, 0.5), mix(colour, 0, 0.2))
     if ended:
-        roof, roof_rim, crowns = terrace, rim, (left, right)
+        right, rim = mix(right, shade, 0.15 * light.blends), mix(rim, terrace, 0.5 * light.blends)
+        roof, roof_rim, crowns, corner, edges = terrace, rim, (left, right), mix(right, glint, 0.15), (left, right)
     elif mood.calling and light.depth is not Depth.BASIC:
         ember = 0xC86400 if mood.state is State.NEEDS_YOU else 0xB01030
-        left, right = mix(0x180C14, ember, 0.62), mix(0x180C14, ember, 0.3)
-        corner, rim, terrace = colour, colour, mix(ember, colour, 0.3)
-        edges = mix(ember, colour, 0.5), mix(right, ember, 0.5)
+        left, right = mix(0x180C14, ember, 0.34), mix(0x180C14, ember, 0.78)
+        corner, rim, terrace = mix(ember, colour, 0.8), colour, mix(ember, colour, 0.3)
+        edges = mix(left, ember, 0.4), mix(ember, colour, 0.2)
     elif light.blends:
-        left, right = mix(mix(left, shade, 0.3), colour, 0.1), mix(right, colour, 0.04)
-        corner, rim, edges = mix(corner, colour, 0.35), mix(rim, colour, 0.6), (mix(left, glint, 0.2), right)
-    glass = mix(left, shade, 0.45), mix(right, 0, 0.3)
+        left, right = mix(left, colour, 0.05), mix(mix(right, shade, 0.2), colour, 0.14)
+        corner, rim, edges = mix(corner, colour, 0.3), mix(rim, colour, 0.55), (left, right)
+    if mood.state is State.QUIET or mood.stale:
+        roof_rim, roof = colour, mix(colour, shade, 0.3)
     if light.depth is Depth.BASIC:
-        corner = rim = glint if ended else colour if mood.calling else mix(colour, 0, 0.45)
-        edges, terrace, roof_rim = (corner, corner), 0, glint if ended else colour
-        roof, crowns = (0, (0, 0)) if ended else (colour, (colour, colour))
+        corner = right = rim = glint if mood.dark or shadow > 1 else colour
+        edges, roof_rim = (rim, rim), rim if ended else colour
+        roof, crowns = colour, (colour, colour)
     lid, eave = (Ink.WALL, Ink.EAVE) if mood.dark else (Ink.ROOF, Ink.ROOF)
+    side = Ink.SUNNY_WALL if mood.calling else Ink.WALL
     parts = [
-        (left, Ink.WALL), (right, Ink.WALL), (edges[0], Ink.EDGE), (edges[1], Ink.EDGE), (corner, Ink.WALL),
-        (glass[0], Ink.WALL), (glass[1], Ink.WALL), (terrace, Ink.WALL), (rim, Ink.EAVE),
+        (left, Ink.WALL), (right, side), (edges[0], Ink.EDGE), (edges[1], Ink.EDGE), (corner, side),
+        (terrace, Ink.WALL), (rim, Ink.EAVE),
         (roof, lid), (roof_rim, eave), (crowns[0], lid), (crowns[1], lid), (rim, Ink.EDGE),
     ]  # fmt: skip
-    mist = haze / HAZE_LEVELS * (0.62 if ended else 0.12 if mood.calling else 0.34) * light.blends
-    shine = 0.36 if mood.dark else 1.0 if mood.state is State.WORKING else 0.8
+    mist = haze / HAZE_LEVELS * (0.5 if ended else 0.0 if mood.calling else 0.2) * light.blends
+    gloom = shadow / SHADOW_LEVELS * (0.42 if light.blends else 0.3 * (light.depth is Depth.PALETTE))
+    shine = 0.5 - 0.1 * shadow if mood.dark else 1.0 if mood.state is State.WORKING else 0.8
+
+    def distant(tint: int) -> int:
+        return mix(mix(tint, light.air[0], mist), light.water[4] * light.blends, gloom)
 
     def window(band: Band, wall: int, share: float) -> int:
         tint = BAND_COLOURS[band]
         if mood.calling and band < Band.FAILURE and light.blends:
             tint = mix(tint, mix(colour, WHITE, 0.55), 0.7)
-        if light.depth is Depth.BASIC and mood.dark:
-            tint, share = 0x000080, 1 / shine
-        return mix(mix(wall, tint, share * shine), light.air[0], mist) | (Ink.EMBER if mood.dark else Ink.WINDOW)
+        if light.depth is Depth.BASIC and (mood.dark or shadow > 1):
+            return glint | Ink.EMBER
+        return distant(mix(wall, tint, share * shine * (1 - gloom * 0.4))) | (Ink.EMBER if mood.dark else Ink.WINDOW)
 
-    lit = [(window(band, left, 1), window(band, right, 0.62)) for band in Band]
+    lit = [(window(band, left, 0.62 if light.blends else 1), window(band, right, 1)) for band in Band]
     windows = np.zeros((4, 8, 4), np.uint32)  # flags, band, place
     windows[:, : len(lit)] = [pair * 2 for pair in lit]
-    windows[1::2, :, 2], windows[2:, :, 3] = lit[Band.FAILURE][0], lit[Band.COMMIT][0]
-    colours = [0, *(mix(tint, light.air[0], mist) | ink for tint, ink in parts)]
+    windows[1::2, :, 2], windows[2:, :, 3] = lit[Band.FAILURE][1], lit[Band.COMMIT][1]
+    colours = [0, *(distant(tint) | ink for tint, ink in parts)]
     return np.array(colours, np.uint32), windows.reshape(32, 4)
 
 
@@ -121,11 +139,10 @@ class Facade:
         self._shape: Shape | None = None
         self._events: bytes | None = None
         self._storeys = self._floors = np.zeros(0, np.uint8)
-        self._lighting: tuple[Light, Mood, int, int] | None = None
+        self._lighting: Lighting | None = None
         self._reflection: Pixels | None = None
 
-    def refresh(self, shape: Shape, events: bytes, lighting: tuple[Light, Mood, int, int]) -> None:
-        """`lighting` ends with the level of haze, and how far the left face has turned to the light."""
+    def refresh(self, shape: Shape, events: bytes, lighting: Lighting) -> None:
         reshaped, relived = shape != self._shape, events != self._events
         if not (reshaped or relived or lighting != self._lighting):
             return
@@ -138,14 +155,14 @@ class Facade:
             self._floors = spread(self._storeys, self.plan.floors)
         self._shape, self._events, self._lighting, self._reflection = shape, events, lighting, None
         colours, windows = _paints(*lighting)
-        glass = colours[Part.RIGHT : Part.RIGHT + 1]  # for any window above the top floor
-        self.pixels = np.concatenate((colours, windows[self._floors].ravel(), glass)).take(self.plan.parts, mode="clip")
+        wall = colours[Part.RIGHT : Part.RIGHT + 1]  # for any window above the top floor
+        self.pixels = np.concatenate((colours, windows[self._floors].ravel(), wall)).take(self.plan.parts, mode="clip")
 
     @property
     def reflection(self) -> Pixels:
         """Upside down, squat, dim and broken by ripples."""
         if self._reflection is None:
-            upturned = self.pixels[self.plan.foot - 1 :: -2][::1]
+            upturned = self.pixels[self.plan.foot - 1 :: -2]
             fade = _fade(len(upturned))
             self._reflection = (((upturned & RGB_BITS).view(np.uint8) * fade) >> 8).astype(np.uint8).view(np.uint32)
         return self._reflection
@@ -153,4 +170,4 @@ class Facade:
 
 @lru_cache(maxsize=128)
 def _fade(rows: int) -> NDArray[np.uint16]:
-    return (np.linspace(120, 60, rows) * (np.arange(rows) % 2 * 0.5 + 0.5)).astype(np.uint16)[:, None]
+    return (np.linspace(170, 70, rows) * (np.arange(rows) % 2 * 0.45 + 0.55)).astype(np.uint16)[:, None]

@@ -9,7 +9,7 @@ from systemscape.scene.layout import PITCH
 
 Size = tuple[int, int]  # width and height, in pixels
 SHORE = PITCH * 0.72  # from the middle of a plot to its corner
-SIDE_MARGIN, HEADROOM, WATERLINE = 0.03, 0.24, 0.91  # shares of the picture
+SIDE_MARGIN, HEADROOM, WATERLINE = 0.025, 0.24, 0.9  # shares of the picture
 
 
 def overview(towers: Sequence[Tower], size: Size, yaw: float, tilt: float = 0.0) -> Pose:
@@ -35,11 +35,11 @@ def overview(towers: Sequence[Tower], size: Size, yaw: float, tilt: float = 0.0)
             column, row, nearness = view.project(tower.x, tower.z)
             reach = SHORE * view.scale * nearness
             left, right = min(left, column - reach), max(right, column + reach)
-            top = min(top, row - tower.goal * view.size(nearness))
+            top = min(top, row - tower.goal * view.size(nearness) * view.stretch)
         fits = closest > 0.55 and right - left <= width * (1 - 2 * SIDE_MARGIN) and top >= height * HEADROOM
         return pose, fits, (left + right - width) / 2 / view.scale * closest
 
-    far, near = -9.0, -2.0
+    far, near = -9.0, -2.2
     for _ in range(9):
         zoom = (far + near) / 2
         _, fits, offset = attempt(zoom, middle)
@@ -51,7 +51,7 @@ def overview(towers: Sequence[Tower], size: Size, yaw: float, tilt: float = 0.0)
 def close_up(tower: Tower, size: Size, yaw: float, tilt: float = 0.0, aside: float = 0.0) -> Pose:
     """`aside` moves the tower off centre, by that share of the picture's width."""
     width, height = size
-    share = min(0.52 / max(tower.goal, 5.2), 0.15 * width / height)
+    share = min(0.46 / max(tower.goal, 5.0), 0.13 * width / height)
     shift = aside * width / (share * height)
     x, z = tower.x - shift * math.cos(yaw), tower.z + shift * math.sin(yaw)
     return Pose(x, z, yaw, math.log(share), 0.8, tilt)
@@ -61,14 +61,14 @@ def blockers(subject: Tower, towers: Iterable[Tower], view: View) -> dict[Tower,
     """Those in front of the subject, and the share of it that each hides."""
     middle, foot, own_nearness = view.project(subject.x, subject.z)
     own = view.size(own_nearness)
-    half, tall = subject.breadth * own / 2, subject.goal * own
+    half, tall = subject.breadth * own / 2, subject.goal * own * view.stretch
     found = {}
     for tower in towers:
         column, row, nearness = view.project(tower.x, tower.z)
         if own_nearness < nearness < NEAREST:
             size = view.size(nearness)
             wide = min(half + tower.breadth * size / 2 - abs(column - middle), 2 * half)
-            high = min(foot - row + (tower.goal + 0.4) * size, tall)
+            high = min(foot - row + (tower.goal * view.stretch + 0.4) * size, tall)
             if wide > 0 and high > 0:
                 found[tower] = wide * high / (2 * half * tall)
     return found

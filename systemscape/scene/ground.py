@@ -41,4 +41,5 @@ def pool(colour: int, radius: int, depth: int, strength: float) -> Glaze:
     """A pool of light, in a few flat steps so that little of it changes when it moves."""
     down, across = np.ogrid[-depth : depth + 1, -radius : radius + 1]
     glow = np.clip(1 - np.hypot(down / (depth + 0.5), across / (radius + 0.5)), 0, 1)
-    return glaze(colour, (np.rint(glow * 5) / 5) ** 1.6 * strength)
+    steps = 4 + radius // 4
+    return glaze(colour, (np.rint(glow * steps) / steps) ** 1.8 * strength)

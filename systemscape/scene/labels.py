@@ -9,11 +9,13 @@ from systemscape import text
 from systemscape.model import Session, State
 from systemscape.scene import wording
 from systemscape.scene.cells import Look
-from systemscape.scene.city import City
+from systemscape.scene.city import City, Tower
 from systemscape.scene.framing import SHORE
+from systemscape.scene.layout import HOME_YAW
 from systemscape.scene.lettering import Card, Span, typeset
 from systemscape.scene.palette import MUTED
 from systemscape.scene.raster import Placed, Still
+from systemscape.scene.signs import MARGIN, Tally
 
 HOLD_SECONDS = 1.5  # a label that has lost its place stays away this long, so that it cannot blink
 CELLS_PER_LABEL = 1100
@@ -65,15 +67,15 @@ class Labeller:
     def forget(self) -> None:
         self._habits = {}
 
-    def arrange(self, still: Still, t: float, now: float, subject: str | None, reserved: Sequence[Box]) -> list[Label]:
+    def arrange(self, still: Still, t: float, now: float, subject: str | None, tally: Tally | None) -> list[Label]:
         """The caption first, then callers, district names and the rest, each where the earlier ones leave room."""
         columns, rows = size = still.view.width, still.view.height // 2
         if size != self._size:
             self.forget()
-        self._size, self._taken, self._t = size, list(reserved), t
+        self._size, self._taken, self._t = size, [], t
         if columns < 16 or rows < 4:
             return []
-        labels = [*self._caption(subject, now), *self._omitted()]
+        labels = [*self._count(tally), *self._caption(subject, now), *self._omitted()]
         living = [
             one
             for tower in self._city.standing
@@ -89,6 +91,7 @@ class Labeller:
         for one in living[:16]:
             if one.tower.session.calling:
                 roofs.append(Box(one.roof // 2, one.left + 1, (one.roof + one.foot) // 4, one.left + one.width - 1))
+                roofs.append(Box(one.peak // 2 - 4, one.column - 1, one.roof // 2, one.column + 2))
         old, self._habits = self._habits, {}
         room = 2 + columns * rows // CELLS_PER_LABEL
         named = [one for one in living if one.tower.session.id != subject or one.tower.session.calling]
@@ -97,9 +100,19 @@ class Labeller:
         for one in callers:
             labels += self._tower(one, old, now, roofs, full=rows >= 18 and len(callers) <= room // 2)
         labels += self._districts(still, old, roofs, room)
-        for one in others[: min(room, 20) - len(callers)]:
+        for one in [one for one in others if one.glows or one.mood.stale and not subject][
+            : max(min(room, 20) - len(callers), 0)
+        ]:
             labels += self._tower(one, old, now, roofs, full=rows >= 40 and len(living) <= room)
         return labels
+
+    def _count(self, tally: Tally | None) -> Iterator[Label]:
+        if tally:
+            high, wide = tally.sign.mask.shape
+            self._taken.append(Box(0, 0, (MARGIN + high + 1) // 2, MARGIN + wide))
+            if tally.words:
+                card = typeset(((Span(f" {tally.words} ", tally.colour, bold=True),),), self._size[0], self._look)
+                yield self._put((MARGIN + high // 2) // 2, MARGIN + wide + 1, card)
 
     def _caption(self, subject: str | None, now: float) -> Iterator[Label]:
         columns, rows = self._size
@@ -155,23 +168,22 @@ class Labeller:
         self, still: Still, old: dict[tuple[str, str], _Habit], roofs: list[Box], room: int
     ) -> Iterator[Label]:
         """Each name lies on the water off its island's nearest shore."""
-        islands: dict[str, list[Placed]] = {}
-        for tower in self._city.standing:
-            if one := still.placed.get(tower.session.id):
-                islands.setdefault(tower.district, []).append(one)
         view = still.view
-        for district, towers in list(islands.items())[:room]:
+        # The front is that of the nearest of four sides, so that a name does not hop from plot to plot as the view sways.
+        side = HOME_YAW + round((view.pose.yaw - HOME_YAW) / (math.pi / 2)) * (math.pi / 2)
+        sin, cos = math.sin(side), math.cos(side)
+        islands: dict[str, list[Tower]] = {}
+        for tower in self._city.standing:
+            islands.setdefault(tower.district, []).append(tower)
+        for district, towers in list(islands.items())[: room + 2]:
             habit = self._habits["district", district] = old.get(("district", district)) or _Habit()
-            session = towers[0].tower.session
+            session = towers[0].session
             if self._t < habit.returns or not session.place:
                 continue
             name = text.cut(session.place, min(24, max(view.width // 5, 10)))
             card = typeset(((Span(f" {name} ", MUTED, bold=True),),), view.width, self._look)
             wide = card.planes.shape[2]
-            # The front of the island as seen from the usual side: one plot, so that the name cannot hop.
-            front = min(
-                towers, key=lambda one: one.tower.x * round(view.sin) + one.tower.z * round(view.cos) * 1.6
-            ).tower
+            front = min(towers, key=lambda tower: tower.x * sin + tower.z * cos)
             column, row, _ = view.project(front.x - view.sin * SHORE, front.z - view.cos * SHORE)
             top, left = int(row) // 2, int(column) - wide // 2
             spots = [(top + down, left + across) for down in (1, 0, -1) for across in (0, -wide // 2, wide // 2)]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-PITCH = 2.3  # world units from one plot to the next; a tower is about one unit wide
+PITCH = 2.6  # world units from one plot to the next; a tower is about one unit wide
 GRID = 96  # plots a side: room for every tower that is drawn to be an island of its own
 HOME_YAW = 0.56  # radians: the usual view, from which two faces of each tower show
 Plot = tuple[int, int]
@@ -13,7 +13,7 @@ Plot = tuple[int, int]
 _X, _Z = np.indices((GRID, GRID), dtype=np.float32) - GRID // 2
 _ACROSS = _X * math.cos(HOME_YAW) - _Z * math.sin(HOME_YAW)
 _AWAY = _X * math.sin(HOME_YAW) + _Z * math.cos(HOME_YAW)
-_FROM_CENTRE = _ACROSS**2 + (1.35 * _AWAY) ** 2  # the city grows wider than deep, as a screen is
+_FROM_CENTRE = _ACROSS**2 + (1.2 * _AWAY) ** 2  # the city grows wider than deep, as a screen is
 _BORDER = np.maximum(abs(_X), abs(_Z)) >= GRID // 2 - 1  # always water, so that a look-up can clip to it
 
 
@@ -35,14 +35,14 @@ class Layout:
         self.land = np.zeros((GRID, GRID), np.uint8)  # 0 for water, else which of two pavings
         self._neighbours = np.zeros((GRID, GRID), np.int16)  # plots taken within one step
 
-    def claim(self, district: str, count: int) -> list[Plot]:
+    def claim(self, district: str, count: int, beside: Plot | None = None) -> list[Plot]:
         """Free plots for a district, from back to front. Water always parts it from the others."""
         own = self.districts.setdefault(district, [])
         foreign = self._neighbours.copy()
         for plot in own:
             foreign[_around(plot, 1)] -= 1
         barred = (foreign > 0) | (self.land > 0) | _BORDER
-        heart = own[0] if own else self._site(barred, count)
+        heart = beside or (own[0] if own else self._site(barred, count))
         cost = (_ACROSS - _ACROSS[heart]) ** 2 + (1.15 * (_AWAY - _AWAY[heart])) ** 2 + _FROM_CENTRE * 0.002
         cost[barred] = np.inf
         plots = []

@@ -20,7 +20,7 @@ MOST_ARCS, MOST_ROADS = 24, 12
 @lru_cache(maxsize=128)
 def arc(down: int, across: int) -> tuple[Points, Points]:
     """The rows and columns of a line one pixel thick that leaps from (0, 0) to that point."""
-    lift = abs(across) * 0.3 + abs(down) * 0.3 + 2
+    lift = abs(across) * 0.2 + abs(down) * 0.3 + 2
     way = np.linspace(0, 1, int(abs(across) + abs(down) + 4 * lift) + 2)
     sweep = way * way * (3 - 2 * way) * 0.4 + way * 0.6
     rows = np.rint(down * way - 4 * lift * way * (1 - way)).astype(np.intp).tolist()

@@ -39,19 +39,20 @@ class Ink(IntEnum):
     AIR = 0
     LAND = 1 << 24
     WALL = 2 << 24
-    STAR = 3 << 24
-    CREST = 4 << 24
-    SHORE = 5 << 24
-    ROAD = 6 << 24
+    SUNNY_WALL = 3 << 24
+    STAR = 4 << 24
+    CREST = 5 << 24
+    SHORE = 6 << 24
     EMBER = 7 << 24  # a window of an ended tower
-    WINDOW = 8 << 24
-    EDGE = 9 << 24
-    EAVE = 10 << 24  # the outline of a roof that is not lit
-    ARC = 11 << 24
-    BEAM = 12 << 24
-    ROOF = 13 << 24
-    SPARK = 14 << 24
-    SIGN = 15 << 24
+    EDGE = 8 << 24
+    EAVE = 9 << 24  # the outline of a roof that is not lit
+    ROAD = 10 << 24
+    WINDOW = 11 << 24
+    ARC = 12 << 24
+    BEAM = 13 << 24
+    ROOF = 14 << 24
+    SPARK = 15 << 24
+    SIGN = 16 << 24
 
 
 def mix(first: int, second: int, share: float) -> int:

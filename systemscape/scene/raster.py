@@ -12,7 +12,8 @@ from systemscape.scene.architecture import DESIGNS, Shape
 from systemscape.scene.camera import NEAREST, View
 from systemscape.scene.city import City, Tower
 from systemscape.scene.daylight import Light
-from systemscape.scene.facade import HAZE_LEVELS, TURN_LEVELS, Facade, Mood
+from systemscape.scene.facade import HAZE_LEVELS, SHADOW_LEVELS, TURN_LEVELS, Facade, Mood
+from systemscape.scene.focus import Focus
 from systemscape.scene.framing import SHORE
 from systemscape.scene.paint import Glaze, Pixels, Points, fill, glaze, lighten, overlap, plot, stamp, wash
 from systemscape.scene.palette import ARC_COLOUR, RGB_BITS, WHITE, Ink, mix
@@ -34,6 +35,7 @@ class Placed:
     width: int
     top: int  # the corner of its facade's pixels
     left: int
+    glows: bool  # it casts light on the ground and the water
     peak: int  # the highest row of it or its emblem
 
 
@@ -55,47 +57,50 @@ class Raster:
         self._roads: list[tuple[Tower, Tower, bool]] = []
         self._version = -1
 
-    def draw(
-        self, backdrop: Pixels, view: View, light: Light, t: float, veils: dict[Tower, float], emblems: bool
-    ) -> Still:
-        """`veils` says how transparent to make the towers that stand in the way."""
+    def draw(self, backdrop: Pixels, view: View, light: Light, t: float, focus: Focus, emblems: bool) -> Still:
         city = self._city
         if self._version != city.version:
             self._version, self._roads = city.version, links.roads(city)
             self._facades = {tower: self._facades.get(tower) or Facade() for tower in city.towers.values()}
         picture = backdrop.copy()
-        grain = 1 + (min(view.width / 1.5, view.height) > 230)
-        placed, first, last = self._place(view, light, t, grain)
+        grain = 1 + (min(view.width / 1.5, view.height) > 220)
+        placed, first, last = self._place(view, light, t, grain, focus)
         if light.blends:
             for one in placed:
-                if not one.mood.dark:
+                if one.glows:
                     lighten(picture, one.foot + one.width // 3, one.left, one.facade.reflection)
         ground.draw_land(picture, view, city.layout, light, first, last)
         if light.blends:
             for one in placed:
-                if not one.mood.dark:
+                if one.glows:
                     radius = 2 * round(one.width * (0.95 if one.mood.calling else 0.6)) + 1
                     depth = min(max(1, round(radius * (one.foot - view.horizon) / view.focal * 1.2)), radius)
-                    glow = ground.pool(one.mood.colour, radius, depth, _GLOW[one.mood.state])
+                    glow = ground.pool(one.mood.glow, radius, depth, _GLOW[one.mood.state])
                     wash(picture, one.foot - depth, one.column - radius, glow)
         for start, end, active in self._roads:
             links.draw_road(picture, view, light, start, end, active)
         for one in placed:
             if one.mood.calling:
                 _beam(picture, one, light)
-            if veil := veils.get(one.tower):
-                _ghost(picture, one, veil if light.blends else 1)
+            if veil := focus.veils.get(one.tower):
+                _ghost(picture, one, 1 - round(veil * 4) * 0.2 if light.blends else 0)
             else:
                 stamp(picture, one.top, one.left, one.facade.pixels, one.facade.mask)
+        for one in placed:  # a caller shines through whatever hides it
+            if one.mood.calling and not focus.shadows:
+                if light.blends:
+                    _ghost(picture, one, 0.7)
+                crown = one.roof - one.top + (one.width // 2 if light.blends else (one.foot - one.roof) // 2)
+                stamp(picture, one.top, one.left, one.facade.pixels[:crown], one.facade.mask[:crown])
         by_id = {one.tower.session.id: one for one in placed}
         arcs = _arcs(picture, by_id)
         if emblems:
             for one in placed:
-                if one.tower not in veils:
+                if one.tower not in focus.veils and one.glows:
                     _emblem(picture, one, grain)
         return Still(picture, view, by_id, arcs, grain)
 
-    def _place(self, view: View, light: Light, t: float, grain: int) -> tuple[list[Placed], int, int]:
+    def _place(self, view: View, light: Light, t: float, grain: int, focus: Focus) -> tuple[list[Placed], int, int]:
         """The towers in view, and the rows between which there may be land."""
         placed = []
         farthest, nearest = NEAREST, 0.0
@@ -104,7 +109,7 @@ class Raster:
             farthest, nearest = min(farthest, nearness), max(nearest, nearness)
             size = view.size(nearness)
             # Whole cells up and down: windows then keep to one half of their cells, and do not flicker in a move.
-            width, height = max(2, round(tower.breadth * size)), round(tower.height(t) * size / 2) * 2
+            width, height = max(2, round(tower.breadth * size)), round(tower.height(t) * size * view.stretch / 2) * 2
             column, foot = round(x), round(y / 2) * 2
             if nearness >= NEAREST or not -width < column < view.width + width or foot - height - width > view.height:
                 continue
@@ -116,11 +121,13 @@ class Raster:
             depth = round(width * min((y - view.horizon) / view.focal, 0.55) * 0.85)
             mood = Mood.of(tower.session)
             shape = Shape(tower.seed // 3 % DESIGNS, width, round(width * lean), height, depth, grain, mood.dark)
-            haze = min(max(int((1.12 - nearness) * 1.7 * HAZE_LEVELS), 0), HAZE_LEVELS)
-            facade.refresh(shape, tower.session.floors, (light, mood, haze, int((1 - lean) * 0.999 * TURN_LEVELS)))
+            shadow = round(focus.shadows.get(tower, 0) * SHADOW_LEVELS)
+            haze = min(max(int((1.1 - nearness) * 1.8 * HAZE_LEVELS), 0), HAZE_LEVELS)
+            facade.refresh(shape, tower.session.floors, (light, mood, haze, int(lean * TURN_LEVELS), shadow))
             top = foot - facade.plan.foot
+            left, glows = column - width // 2, not mood.dark and shadow < 2
             placed.append(
-                Placed(tower, mood, facade, nearness, column, foot, foot - height, width, top, column - width // 2, top)
+                Placed(tower, mood, facade, nearness, column, foot, foot - height, width, top, left, glows, top)
             )
         placed.sort(key=lambda one: one.nearness)
         reach = SHORE / view.distance
@@ -130,40 +137,42 @@ class Raster:
 
 
 @lru_cache(maxsize=16)
-def _halo(colour: int, core: int, length: int, fades: bool) -> Glaze:
-    reach = 2 * core + 2
+def _halo(colour: int, core: int, length: int, faintest: float) -> Glaze:
+    """It fades in steps from its foot to `faintest` at its top."""
+    reach = 2 * core + 3
     out = np.maximum(abs(np.arange(core + 2 * reach) - (core + 2 * reach - 1) / 2) - (core - 1) / 2, 0)
-    along = np.ceil(np.linspace(0, 1, length)[:, None] * 6) / 6 if fades else np.ones((length, 1))
-    return glaze(colour, along * np.where(out > 0, 0.62 * (1 - out / (reach + 1)) ** 2.2, 0.95))
+    along = faintest + (1 - faintest) * np.ceil(np.linspace(0.01, 1, length)[:, None] * 6) / 6
+    return glaze(colour, along * np.where(out > 1, 0.6 * (1 - out / (reach + 1)) ** 2.2, 1 - out * 0.2))
 
 
 def beam_core(one: Placed) -> int:
-    """The width of its beam, odd or even as the tower is."""
-    return max(1, one.width // 5)
+    return 1 + one.width // 12
 
 
 def _beam(picture: Pixels, one: Placed, light: Light) -> None:
     """To the top of the sky for one that needs the user; a short flare for a failure."""
     colour, core, failed = one.mood.colour, beam_core(one), one.mood.state is State.FAILED
-    length = max(6, len(picture) // 4) if failed else len(picture) * 2
     left = one.column - core // 2
+    if failed:
+        length = max(6, len(picture) // 4)
+        if light.blends:
+            wash(picture, one.roof - length, left - 2 * core - 3, _halo(colour, core, length, -0.1))
+        fill(picture, one.roof - length // 3, left, length // 3, core, colour | Ink.BEAM)
+        return
     if light.blends:
-        wash(picture, one.roof - length, left - 2 * core - 2, _halo(colour, core, length, failed))
-    if not failed:
-        fill(picture, 0, left - 1, one.roof, core + 2, colour | (Ink.BEAM if core > 1 else Ink.AIR))
-        fill(picture, 0, left, one.roof, core, mix(colour, WHITE, 0.6 * light.blends) | Ink.BEAM)
-    elif not light.blends:
-        fill(picture, one.roof - length // 2, left, length // 2, core, colour | Ink.BEAM)
+        wash(picture[: max(one.roof, 0)], 0, left - 2 * core - 3, _halo(one.mood.glow, core, len(picture), 0.5))
+    if one.width > 6:
+        fill(picture, 0, left - 1, one.roof, core + 2, colour | Ink.BEAM)
+    fill(picture, 0, left, one.roof, core, mix(colour, WHITE, 0.62 * (light.blends and one.width > 6)) | Ink.BEAM)
 
 
-def _ghost(picture: Pixels, one: Placed, veil: float) -> None:
-    if windows := overlap(picture, one.top, one.left, *one.facade.mask.shape):
+def _ghost(picture: Pixels, one: Placed, opacity: float) -> None:
+    if opacity and (windows := overlap(picture, one.top, one.left, *one.facade.mask.shape)):
         there, here = windows
-        under, kept = picture[there], np.uint16(round(veil * 4) * 52)
-        if veil < 1 or kept:
-            over = one.facade.pixels[here] & RGB_BITS | under & 0xFF000000
-            blend = (under.view(np.uint8) * kept + over.view(np.uint8) * (256 - kept)) >> 8
-            np.copyto(under, blend.astype(np.uint8).view(np.uint32), where=one.facade.mask[here])
+        under, taken = picture[there], np.uint16(opacity * 256)
+        over = one.facade.pixels[here] & RGB_BITS | under & 0xFF000000
+        blend = (under.view(np.uint8) * (256 - taken) + over.view(np.uint8) * taken) >> 8
+        np.copyto(under, blend.astype(np.uint8).view(np.uint32), where=one.facade.mask[here])
 
 
 def _arcs(picture: Pixels, placed: dict[str, Placed]) -> list[tuple[Points, Points]]:
@@ -178,9 +187,8 @@ def _arcs(picture: Pixels, placed: dict[str, Placed]) -> list[tuple[Points, Poin
 
 
 def _emblem(picture: Pixels, one: Placed, grain: int) -> None:
-    if one.width >= (5 if one.mood.calling else 7) * grain:
-        sign = signs.emblem(one.mood.state, one.mood.colour, grain, one.mood.calling)
-        if sign:
-            height, width = sign.mask.shape
-            one.peak = one.top - height - grain
-            stamp(picture, one.peak, one.column - width // 2, *sign)
+    loud, roomy = one.mood.calling, one.width >= 8 * grain and len(picture) >= 80
+    if (loud or roomy) and (sign := signs.emblem(one.mood.state, one.mood.colour, grain, loud=loud, roomy=roomy)):
+        height, width = sign.mask.shape
+        one.peak = one.roof - one.width // 6 - height - 2 * grain
+        stamp(picture, one.peak, one.column - width // 2, *sign)

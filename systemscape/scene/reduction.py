@@ -5,44 +5,55 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from systemscape.scene.cells import DEFAULT, INDEXED, Depth, Look
+from systemscape.scene.cells import DEFAULT, INDEXED, Depth, Look, Style
 from systemscape.scene.paint import Pixels
 from systemscape.scene.palette import RGB_BITS, Ink
 
 Planes = NDArray[np.uint32]  # (4, rows, columns): glyphs, foregrounds, backgrounds and styles
 
-_SPACE, _UPPER, _LOWER, _FULL = map(ord, " ▀▄█")
-_HALVES = np.array([_SPACE, _UPPER, _LOWER, _FULL], np.uint32)
-_STROKES = {
-    Ink.STAR: ".", Ink.CREST: "~", Ink.SHORE: ".", Ink.ROAD: "+", Ink.EMBER: ".", Ink.WINDOW: "=", Ink.EDGE: "|",
-    Ink.EAVE: "_", Ink.ARC: "o", Ink.BEAM: "!", Ink.ROOF: "#", Ink.SPARK: "*", Ink.SIGN: "@",
-}  # fmt: skip
-_ASCII = np.array([ord(_STROKES.get(ink, " ")) for ink in Ink], np.uint32)
-_INKED = np.array([ink in _STROKES and ink is not Ink.EMBER for ink in Ink], np.uint8)
+_HALVES = np.array([ord(glyph) for glyph in " ▀▄█"], np.uint32)
+# One glyph for each Ink, in order. Where blocks can be used, only the fine inks before Ink.ROAD are drawn as strokes.
+_ASCII = np.array([ord(glyph) for glyph in "    .~..|_+=o!#* "], np.uint32)
+_FINE = np.array([ord(glyph) for glyph in "   ░.·∙.│─"], np.uint32)
 
 
 def to_planes(picture: Pixels, look: Look) -> Planes:
-    upper, lower = picture[::2], picture[1::2]
-    planes = np.zeros((4, *upper.shape), np.uint32)
-    glyphs, foreground, background, _ = planes
+    planes = np.zeros((4, len(picture) // 2, picture.shape[1]), np.uint32)
     if look.ascii_only:
-        front, back = np.maximum(upper, lower), np.minimum(upper, lower)
-        _ASCII.take(front >> 24, out=glyphs, mode="clip")
-        # A stroke needs a surface behind it; where both pixels are strokes, a darker shade of one serves.
-        behind = np.where(back < Ink.STAR, back, back >> 2 & 0x3F3F3F if look.depth is not Depth.BASIC else 0)
-        foreground[:], background[:] = reduce(front, look.depth), reduce(behind, look.depth)
-    elif look.depth is Depth.NONE:
-        inked = _INKED.take(picture >> 24, mode="clip")
-        _HALVES.take(inked[::2] + 2 * inked[1::2], out=glyphs, mode="clip")
-        planes[1:3] = DEFAULT
+        _as_strokes(planes, picture, look.depth)
+    elif look.depth in (Depth.BASIC, Depth.NONE):
+        _as_line_art(planes, picture, look.depth)
     else:
-        colours = reduce(picture, look.depth)
-        upper, lower = colours[::2], colours[1::2]
-        # The darker is the background, so a wall stays one colour behind its windows and fewer escapes are sent.
-        np.maximum(upper, lower, out=foreground)
-        np.minimum(upper, lower, out=background)
-        _HALVES.take((upper > lower).view(np.uint8) + 2 * (upper < lower).view(np.uint8), out=glyphs, mode="clip")
+        _as_blocks(planes, reduce(picture, look.depth))
     return planes
+
+
+def _as_blocks(planes: Planes, colours: Pixels) -> None:
+    """The darker pixel is the background, so a wall stays one colour behind its windows and fewer escapes are sent."""
+    upper, lower = colours[::2], colours[1::2]
+    _HALVES.take((upper > lower).view(np.uint8) + 2 * (upper < lower).view(np.uint8), out=planes[0], mode="clip")
+    np.maximum(upper, lower, out=planes[1])
+    np.minimum(upper, lower, out=planes[2])
+
+
+def _as_line_art(planes: Planes, picture: Pixels, depth: Depth) -> None:
+    """With few colours or none, outlines are thin lines and only what shines is solid."""
+    upper, lower = picture[::2], picture[1::2]
+    front, back = np.maximum(upper, lower), np.minimum(upper, lower)
+    solid = (upper >= Ink.ROAD).view(np.uint8) + 2 * (lower >= Ink.ROAD).view(np.uint8)
+    planes[0] = np.where(solid, _HALVES.take(solid), _FINE.take(front >> 24, mode="clip"))
+    planes[1] = reduce(front, depth)
+    planes[2] = reduce(np.zeros_like(back), depth)
+
+
+def _as_strokes(planes: Planes, picture: Pixels, depth: Depth) -> None:
+    upper, lower = picture[::2], picture[1::2]
+    front, back = np.maximum(upper, lower), np.minimum(upper, lower)
+    _ASCII.take(front >> 24, out=planes[0], mode="clip")
+    # A stroke needs a surface behind it; where both pixels are strokes, a darker shade of one serves.
+    behind = np.where(back < Ink.STAR, back, back >> 2 & 0x3F3F3F) * (depth is not Depth.BASIC)
+    planes[1], planes[2] = reduce(front, depth), reduce(behind, depth)
+    planes[3] = (front >= Ink.SIGN) * Style.REVERSE
 
 
 def reduce(pixels: Pixels, depth: Depth) -> Pixels:

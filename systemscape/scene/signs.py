@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from systemscape.model import Session, State
-from systemscape.scene.paint import Pixels
+from systemscape.scene.paint import Pixels, stamp
 from systemscape.scene.palette import PANEL, STATE_COLOURS, Ink
 
 Mask = NDArray[np.bool_]
+MARGIN = 2  # pixels between the count and the corner of the picture
 
 _FIGURES = {
     "0": ".####. ##..## ##..## ##..## ##..## ##..## .####.",
@@ -44,10 +45,10 @@ _LETTERS = {
 }
 _EMBLEMS = {
     State.NEEDS_YOU: ".###. ##.## ...## ..##. ..#.. ..... ..#..",
-    State.FAILED: "##.## .###. ..#.. .###. ##.##",
-    State.QUIET: "#.#.#",
-    State.DONE: "....# ...#. #.#.. .#...",
+    State.FAILED: "#...# .#.#. ..#.. .#.#. #...#",
+    State.DONE: "....## #..##. ####.. .##...",
 }
+_SMALL_EMBLEMS = {State.NEEDS_YOU: "##. ..# .#. ... .#.", State.FAILED: "#.# .#. #.#"}
 
 
 class Sign(NamedTuple):
@@ -67,42 +68,64 @@ def _write(text: str, font: dict[str, str], scale: int) -> Mask:
 def _badge(lettering: Mask, margin: int, ground: int, ink: int) -> Sign:
     pixels = np.where(np.pad(lettering, margin), ink, ground).astype(np.uint32)
     mask = np.ones(pixels.shape, bool)
-    mask[:: len(mask) - 1, :: mask.shape[1] - 1] = False
+    mask[:: len(mask) - 1, :: mask.shape[1] - 1] = margin < 2
     return Sign(pixels, mask)
 
 
+def _outlined(lettering: Mask, colour: int) -> Sign:
+    """With a shadow, so that it reads against any sky."""
+    body, shadow = np.pad(lettering, (0, 1)), np.pad(lettering, (1, 0))
+    return Sign(np.where(body, colour | Ink.SIGN, PANEL | Ink.WALL).astype(np.uint32), body | shadow)
+
+
 @lru_cache(maxsize=32)
-def emblem(state: State, colour: int, scale: int, loud: bool) -> Sign | None:
+def emblem(state: State, colour: int, scale: int, *, loud: bool, roomy: bool) -> Sign | None:
     """A loud one is cut out of a solid badge."""
     if state not in _EMBLEMS:
         return None
-    mark = _write("!", {"!": _EMBLEMS[state]}, scale)
+    mark = _write("!", {"!": (_EMBLEMS if roomy else _SMALL_EMBLEMS)[state]}, scale)
     if loud:
-        return _badge(mark, scale + 1, colour | Ink.SIGN, PANEL | Ink.WALL)
-    return Sign(np.full(mark.shape, colour | Ink.SIGN, np.uint32), mark)
+        return _badge(mark, scale * (1 + roomy), colour | Ink.SIGN, PANEL | Ink.WALL)
+    return _outlined(mark, colour)
 
 
-def tally(calling: Sequence[Session], width: int, height: int) -> Sign | None:
+class Tally(NamedTuple):
+    sign: Sign
+    colour: int
+    words: str  # to be set beside it, where the pane is too small or too plain to letter them in pixels
+
+
+def tally(calling: Sequence[Session], width: int, height: int, ascii_only: bool) -> Tally | None:
     """How many need the user, or else how many have failed. None where there are none, or the picture is small."""
-    scale = min(width // 95, height // 56)
+    scale = min(width // 80, height // (76 if ascii_only else 52))
     for state in (State.NEEDS_YOU, State.FAILED):
         if scale and (sessions := [session for session in calling if session.state is state]):
-            return _tally(state, len(sessions), not any(session.certain for session in sessions), scale)
+            guess = not any(session.certain and not session.stale for session in sessions)
+            return _tally(state, len(sessions), guess, scale, ascii_only)
     return None
 
 
 @lru_cache(maxsize=4)
-def _tally(state: State, count: int, guess: bool, scale: int) -> Sign:
-    verb = "NEEDS" if count == 1 else "NEED"
-    lines = ["FAILED"] if state is State.FAILED else [f"{verb} YOU"] if guess or scale == 1 else [verb, "YOU"]
+def _tally(state: State, count: int, guess: bool, scale: int, ascii_only: bool) -> Tally:
+    colour, verb = STATE_COLOURS[state], "NEEDS" if count == 1 else "NEED"
+    lines = ["FAILED"] if state is State.FAILED else [f"{verb} YOU"] if guess else [verb, "YOU"]
     lines = ["PROBABLY"] * guess + lines
-    small = (scale + 1) // 2
-    figure = _write(str(count), _FIGURES, max(scale, len(lines) * small))
+    if ascii_only:  # a dot has to be a whole cell
+        figure = _write(str(count), _FIGURES, 2 * ((scale + 1) // 2))
+        return Tally(Sign(np.full(figure.shape, colour | Ink.SIGN, np.uint32), figure), colour, " ".join(lines))
+    small = scale // 2
+    figure = _write(str(count), _FIGURES, scale)
+    side = max(0, (len(figure) - figure.shape[1]) // 2)
+    badge = _badge(np.pad(figure, ((0, 0), (side, side))), max(2, scale // 2 + 1), colour | Ink.SIGN, PANEL | Ink.WALL)
+    if not small:
+        return Tally(badge, colour, " ".join(lines))
     words = [_write(line, _LETTERS, small) for line in lines]
-    left, pitch = figure.shape[1] + 3 * small, 7 * small
-    lettering = np.zeros((len(figure), left + max(word.shape[1] for word in words)), bool)
-    lettering[:, : figure.shape[1]] = figure
-    top = (len(figure) - pitch * len(words) + 2 * small) // 2
+    height, left, pitch = len(badge.mask), badge.mask.shape[1] + 2 * small, 7 * small
+    width = left + max(word.shape[1] for word in words) + 2 * small
+    pixels = np.full((height, width), PANEL | Ink.WALL, np.uint32)
+    pixels[:: height - 1, :: width - 1] = 0
+    stamp(pixels, 0, 0, *badge)
     for line, word in enumerate(words):
-        lettering[top + line * pitch :][: len(word), left : left + word.shape[1]] = word
-    return _badge(lettering, 1 + small, STATE_COLOURS[state] | Ink.SIGN, PANEL | Ink.WALL)
+        top = (height - pitch * len(words) + 2 * small) // 2 + line * pitch
+        pixels[top : top + len(word), left : left + word.shape[1]][word] = colour | Ink.SIGN
+    return Tally(Sign(pixels, pixels > 0), colour, "")

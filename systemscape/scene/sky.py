@@ -13,7 +13,7 @@ from systemscape.scene.daylight import SUNRISE, SUNSET, Light
 from systemscape.scene.paint import Pixels, fill, glaze, overlap, wash
 from systemscape.scene.palette import Ink, mix
 
-RIDGE_SHARE = 0.42  # of the sky's height, at full load
+RIDGE_SHARE = 0.38  # of the sky's height, at full load
 Ridges = tuple[NDArray[np.intp], NDArray[np.intp]]  # (width,) heights in pixels: memory, then CPU
 
 
@@ -51,14 +51,18 @@ def backdrop(width: int, height: int, light: Light, hour: float, skyline: Ridges
         _clouds(sky, light, hour)
     above = np.arange(horizon, 0, -1)[:, None]  # (horizon, 1) pixels above the horizon
     for heights, body, crest in zip(skyline, light.ridges[::2], light.ridges[1::2], strict=True):
-        mist = [
-            mix(body, light.sky[-1], 0.3 * (1 - row / horizon / RIDGE_SHARE) ** 3)
-            for row in above[:, 0].tolist()
-            if row <= horizon * RIDGE_SHARE and light.blends
-        ]
-        slopes = np.array([body] * (horizon - len(mist)) + mist, np.uint32)[:, None] | np.uint32(Ink.LAND)
+        slopes = np.full((horizon, 1), body | Ink.LAND, np.uint32)
+        if light.blends:  # mist lies at their feet
+            for up in range(1, int(horizon * RIDGE_SHARE)):
+                slopes[-up] = mix(body, light.sky[-1], 0.25 * (1 - up / horizon / RIDGE_SHARE) ** 3) | Ink.LAND
         np.copyto(sky, slopes, where=above <= heights)
-        sky[above == heights] = crest | Ink.CREST
+        if light.blends:  # the light comes from the right, and catches the slopes that fall that way
+            fall = np.convolve(np.pad(heights, 2, "edge"), (-1, -1, 0, 1, 1), "valid").clip(0, 4)
+            lit = (above <= heights) & (above >= heights - fall * (0.5 + horizon / 60))
+            sky[lit] = mix(body, crest, 0.42) | Ink.LAND
+        sky[above == heights] = mix(body, crest, 0.6 if light.blends else 1) | Ink.CREST
+    if light.blends:
+        _far_lights(picture[horizon - 2 : horizon + 3], light)
     if light.depth is not Depth.BASIC:
         _ripples(water, light, column, skyline[1])
     return picture
@@ -95,7 +99,7 @@ def _orb(sky: Pixels, light: Light, hour: float) -> int:
     way = (hour - SUNRISE) / (SUNSET - SUNRISE) if sunlit else (hour - SUNSET) % 24 / (24 - SUNSET + SUNRISE)
     altitude = math.sin(math.pi * way) ** 0.55
     radius = max(1.6, min(height, width / 2) * (0.2 - 0.11 * altitude if sunlit else 0.095))
-    row, column = int(height * (0.86 - 0.64 * altitude)), int(width * (0.56 + 0.32 * way))
+    row, column = int(height * (0.8 - 0.58 * altitude)), int(width * (0.56 + 0.32 * way))
     reach = int(radius * 4.5)
     down, across = np.ogrid[-reach : reach + 1, -reach : reach + 1]
     distance = np.hypot(down, across)
@@ -108,7 +112,7 @@ def _orb(sky: Pixels, light: Light, hour: float) -> int:
     if light.blends:
         wash(sky, row - reach, column - reach, glaze(light.air[3], cover))
     if windows := overlap(sky, row - reach, column - reach, *cover.shape):
-        sky[windows[0]][cover[windows[1]] > (0.95 if light.blends else 0.5)] = light.air[3] | Ink.SIGN
+        sky[windows[0]][cover[windows[1]] > (0.95 if light.blends else 0.5)] = light.air[3] | Ink.SPARK
     return column
 
 
@@ -132,6 +136,15 @@ def _clouds(sky: Pixels, light: Light, hour: float) -> None:
             wash(sky, row - thickness * 2, int(middle - length), glaze(light.air[2], lit * 0.7 * (1 - along**2)))
         elif bank % 2:
             wash(sky, row - thickness * 2, int(middle - length), glaze(light.air[2], lit))
+
+
+def _far_lights(strip: Pixels, light: Light) -> None:
+    """Villages on the far shore after dark, too small and faint to be taken for towers."""
+    chance, width = random.Random(7), strip.shape[1]
+    for village in (0.06, 0.21, 0.47, 0.63, 0.92):
+        for _ in range(width // 36):
+            row, column = int(chance.random() < 0.75), int(chance.gauss(village, 0.022) * width) % width
+            strip[row, column] = mix(int(strip[row, column]), 0xFFD8E8, light.stars * chance.uniform(0.2, 0.6))
 
 
 def _ripples(water: Pixels, light: Light, orb: int, ridge: NDArray[np.intp]) -> None:

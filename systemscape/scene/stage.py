@@ -6,22 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from systemscape.model import Session
-from systemscape.scene import effects, framing, signs, sky
+from systemscape.scene import effects, signs, sky
 from systemscape.scene.camera import Pose, View
 from systemscape.scene.cells import Cells, Look
-from systemscape.scene.city import City, Tower
+from systemscape.scene.city import City
 from systemscape.scene.daylight import STEPS_PER_HOUR, light_at
 from systemscape.scene.director import Director
-from systemscape.scene.labels import Box, Label, Labeller
+from systemscape.scene.focus import Focus
+from systemscape.scene.labels import Label, Labeller
 from systemscape.scene.lettering import lay
 from systemscape.scene.paint import Pixels, stamp
 from systemscape.scene.raster import Raster, Still
 from systemscape.scene.reduction import Planes, reduce, to_planes
 
-TICKS_PER_SECOND = 12  # of effects, which move about a pixel a tick
+BEATS_PER_SECOND = 12  # at most this often the tour redraws the city, as each time sends most of its cells again
 LEAST_SHIFT = 0.6  # pixels that the camera must have moved the city by for it to be drawn again
-VEIL_SECONDS = 0.8
-HIDDEN_SHARE = 0.15  # a tower that hides more of the subject than this turns to glass
 
 
 class Stage:
@@ -34,13 +33,11 @@ class Stage:
         self._load: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
         self._t = 0.0
         self._at_once = False
-        self._veils: dict[Tower, float] = {}
-        self._veiling = False
+        self._focus = Focus()
         self._backdrop: Pixels = np.zeros((0, 0), np.uint32)
         self._planes: Planes = np.zeros((4, 0, 0), np.uint32)
         self._clusters: list[str] = []
         self._made: dict[str, object] = {}  # what each layer was last made from
-        self._drawn_at = 0.0
         self.still: Still | None = None  # where the towers were in the last frame
         self.labels: list[Label] = []  # and the words
 
@@ -78,7 +75,7 @@ class Stage:
     @property
     def settled(self) -> bool:
         """With the tour off, whether further frames would be the same."""
-        return self._director.settled and self._t >= self._city.busy_until and not self._veiling
+        return self._director.settled and self._t >= self._city.busy_until and not self._focus.changing
 
     def select(self, session: str | None) -> None:
         self._director.select(session)
@@ -108,7 +105,7 @@ class Stage:
         for id, one in reversed(self.still.placed.items()) if self.still else ():
             if 0 <= column - one.left < one.width and one.peak // 2 <= row <= one.foot // 2:
                 lines = one.facade.mask[max(row * 2 - one.top, 0) : max(row * 2 + 2 - one.top, 0), column - one.left]
-                if (lines.any() or row * 2 < one.top) and one.tower not in self._veils:
+                if (lines.any() or row * 2 < one.top) and one.tower not in self._focus.veils:
                     return id
         return None
 
@@ -138,35 +135,27 @@ class Stage:
             self._backdrop = sky.backdrop(
                 width, height, light, step / STEPS_PER_HOUR, sky.ridges(*self._load, width, height)
             )
-        tick = math.floor(t * TICKS_PER_SECOND)
-        subject = self.subject if director.arrived else None
-        ticked = self._changed("tick", tick, t < city.busy_until, director.settled, subject, int(now))
+        beat, subject, arrived = math.floor(t * BEATS_PER_SECOND), self.subject, director.arrived
+        due = self._changed("beat", beat) or not director.touring  # keys do not wait for the beat
+        rising = beat if t < city.rising_until or self._focus.changing else None
+        redrawn = (due and self._changed("city", city.version, rising, subject, arrived)) or resky or at_once
         still = self.still
-        # The tour keeps to the beat of the effects, so that a move costs half as many frames. Keys do not wait for it.
-        due = ticked or not director.touring
-        rising = tick if t < city.rising_until or self._veiling else None
-        redrawn = self._changed("city", city.version, rising, subject) or resky or at_once
         if still is None or redrawn or (due and _shift(still.view, pose) > LEAST_SHIFT * director.touring):
             view = View(pose, width, height)
-            self._veil(view, subject, math.inf if at_once else abs(t - self._drawn_at))
-            emblems = height >= 44 and not self.look.ascii_only
-            still = self.still = self._raster.draw(self._backdrop, view, light, t, self._veils, emblems)
-            self._drawn_at, redrawn = t, True
-        if not (redrawn or ticked):
-            return
+            self._focus.follow(city, subject, view, t, arrived=arrived, at_once=at_once)
+            emblems = height >= 36 and not self.look.ascii_only
+            still = self.still = self._raster.draw(self._backdrop, view, light, t, self._focus, emblems)
+            redrawn = True
         picture = still.pixels.copy()
         effects.animate(picture, still, t, restful=director.calm or not director.touring)
-        if one := still.placed.get(subject or ""):
+        if arrived and (one := still.placed.get(subject or "")):
             effects.bracket(picture, one)
-        reserved = []
-        if tally := signs.tally(city.calling, width, height):
-            high, wide = tally.mask.shape
-            stamp(picture, 2, 2, *tally)
-            reserved.append(Box(0, 0, (high + 3) // 2 + 1, wide + 2))
-        if self._changed("labels", int(now), int(t * 2), city.omitted, reserved) or redrawn:
+        if tally := signs.tally(city.calling, width, height, self.look.ascii_only):
+            stamp(picture, signs.MARGIN, signs.MARGIN, *tally.sign)
+        if self._changed("labels", int(now), int(t * 2), city.omitted, id(tally)) or redrawn:
             if at_once:
                 self._labeller.forget()
-            self.labels = self._labeller.arrange(still, t, now, subject, reserved)
+            self.labels = self._labeller.arrange(still, t, now, subject, tally)
         self._planes, self._clusters = to_planes(picture, self.look), []
         self._letter()
 
@@ -179,20 +168,6 @@ class Stage:
                 pole[1] = reduce(np.array([colour], np.uint32), self.look.depth)
         for label in self.labels:
             lay(self._planes, self._clusters, label.box.top, label.box.left, label.card)
-
-    def _veil(self, view: View, subject: str | None, seconds: float) -> None:
-        """Fade the towers that hide the subject, and bring back those that no longer do."""
-        tower = self._city.find(subject)
-        hiding = framing.blockers(tower, self._city.standing, view) if tower else {}
-        # One that is already glass stays so until it is well clear.
-        wanted = {other for other, share in hiding.items() if share > HIDDEN_SHARE / (1 + (other in self._veils))}
-        change = (seconds if self._veiling or seconds == math.inf else 1 / TICKS_PER_SECOND) / VEIL_SECONDS
-        veils = {
-            other: min(self._veils.get(other, 0) + (change if other in wanted else -change), 1)
-            for other in wanted | self._veils.keys()
-        }
-        self._veils = {other: veil for other, veil in veils.items() if veil > 0}
-        self._veiling = any(veil < 1 for veil in self._veils.values())
 
 
 def _shift(view: View, pose: Pose) -> float:
