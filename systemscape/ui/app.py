@@ -14,7 +14,7 @@ from systemscape.ui.board import SCENE_TOP, Board
 from systemscape.ui.commands import Commands
 from systemscape.ui.load import SAMPLE_SECONDS
 from systemscape.ui.options import Options
-from systemscape.ui.reading import Reading, open_reader
+from systemscape.ui.reading import Reading, show_reader
 from systemscape.ui.terminal import SLICE_SECONDS, Terminal, open_terminal
 from systemscape.ui.tour import RESUME_SECONDS, Tour
 from systemscape.ui.watch import Watch
@@ -22,6 +22,7 @@ from systemscape.ui.watch import Watch
 _REPLAY_STEP_SECONDS = 0.125
 _BACKLOG_REFRESH_SECONDS = 0.2  # between two looks at the sessions while they change with every slice
 _VISIBILITY_SECONDS = 3.0
+_FRAME_SECONDS = 0.05  # at 20 frames a second or more, nothing needs a wake-up of its own
 _SLACK_SECONDS = 0.004  # what is due this soon is done now, to save a wake-up
 
 
@@ -46,7 +47,7 @@ class App:
         clock = time.monotonic()
         self._keep_time(clock)
         if self.widget.reader:
-            return min(Reading(self.widget.reader, self._terminal).tick(), self._monitor.rest)
+            return min(show_reader(self.widget.reader, self._terminal), self._monitor.rest)
         self._draw(clock)
 
         waits = [self._monitor.rest]
@@ -56,9 +57,9 @@ class App:
             waits.append(_REPLAY_STEP_SECONDS)
         if self.board.scene_rows:
             frame = self.board.tour.wait(time.monotonic())
-            if frame < 0.05 and self._terminal.ready and all(waits):
+            if frame < _FRAME_SECONDS and self._terminal.keeping_up and all(waits):
                 return max(frame, 0)  # the rest can share the frame's wake-up
-            waits.append(frame if self._terminal.ready else max(frame, 0.05))
+            waits.append(frame if self._terminal.keeping_up else max(frame, _FRAME_SECONDS))
         return max(0.0, min(*waits, 1.0))
 
     def _read(self) -> None:
@@ -121,7 +122,7 @@ class App:
         if not board.scene_rows:
             screen.scene, moved = None, False
         elif moved := (
-            board.tour.wait(clock) <= _SLACK_SECONDS
+            (board.tour.wait(clock) <= _SLACK_SECONDS and terminal.keeping_up)
             or terminal.owed
             or screen.scene is None
             or len(screen.scene[0].glyphs) != board.scene_rows
@@ -152,8 +153,8 @@ def run(monitor: Monitor, options: Options, environ: Mapping[str, str]) -> int:
 def run_reader(path: Path, format: str, gate: Gate, options: Options, environ: Mapping[str, str]) -> int:
     """Show the reader alone. A file that it refuses raises before the screen starts."""
     with open_terminal(options, environ) as terminal:
-        reader = open_reader(path, terminal, gate, on_close=terminal.quit, format=format)
+        reading = Reading(path, format, gate, terminal)
         try:
-            return terminal.run(Reading(reader, terminal))
+            return terminal.run(reading)
         finally:
-            reader.close()
+            reading.widget.close()

@@ -156,6 +156,7 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
                     path,
                     self._terminal,
                     self._watch.monitor.gate,
+                    kitty=self._terminal.kitty_graphics,
                     on_close=self.close_reader,
                     at_offset=event and event.offset,
                     session=session.id,

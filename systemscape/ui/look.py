@@ -27,7 +27,9 @@ def detect_look(options: Options, environ: Mapping[str, str]) -> Look:
     if options.colors != "auto":
         return Look(Depth(options.colors), ascii_only)
     depth = _DEPTHS.get(detect_terminal_properties(environ=environ).colors, Depth.BASIC)
-    if depth in (Depth.BASIC, Depth.PALETTE) and (tmux := Tmux.around(environ)):
+    if depth is not Depth.NONE and environ.get("COLORTERM") in ("truecolor", "24bit"):
+        depth = Depth.TRUECOLOUR
+    elif depth in (Depth.BASIC, Depth.PALETTE) and (tmux := Tmux.around(environ)):
         # TERM describes tmux, which takes any colour. What counts is the terminal that it draws on.
         depth = tmux.depth() or depth
     return Look(depth, ascii_only)

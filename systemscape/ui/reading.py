@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,31 +14,43 @@ if TYPE_CHECKING:
     from systemscape.ui.reader import Reader
 
 
-def open_reader(path: Path, terminal: Terminal, gate: Gate, on_close: Callable[[], None], **place: Any) -> "Reader":
+def open_reader(
+    path: Path, terminal: Terminal, gate: Gate, *, kitty: bool, on_close: Callable[[], None], **place: Any
+) -> "Reader":
     from systemscape.ui.reader import Reader
 
+    screen = terminal.screen
+    in_tmux = terminal.tmux is not None
     return Reader(
-        path,
-        gate=gate,
-        look=terminal.screen.look,
-        write=terminal.screen.send,
-        kitty=terminal.kitty_graphics,
-        in_tmux=terminal.tmux is not None,
-        on_close=on_close,
-        **place,
+        path, gate=gate, look=screen.look, write=screen.send, kitty=kitty, in_tmux=in_tmux, on_close=on_close, **place
     )
 
 
-class Reading:
-    """The program of a reader that fills the screen."""
+def show_reader(reader: "Reader", terminal: Terminal) -> float:
+    """One tick of a reader that fills the screen. Returns the seconds until the next."""
+    if reader.poll(time.monotonic() + SLICE_SECONDS) or terminal.owed:
+        terminal.screen.use(theme.OWN)
+        terminal.screen.scene = None
+        terminal.draw(reader)
+    return reader.rest
 
-    def __init__(self, reader: "Reader", terminal: Terminal) -> None:
-        self.widget = reader
+
+class Reading:
+    """The reader as a program of its own."""
+
+    def __init__(self, path: Path, format: str, gate: Gate, terminal: Terminal) -> None:
+        self._open = partial(open_reader, path, terminal, gate, on_close=terminal.quit, format=format)
         self._terminal = terminal
+        self._asked = False
+        self.widget = self._open(kitty=False)
 
     def tick(self) -> float:
-        if self.widget.poll(time.monotonic() + SLICE_SECONDS) or self._terminal.owed:
-            self._terminal.screen.use(theme.OWN)
-            self._terminal.screen.scene = None
-            self._terminal.draw(self.widget)
-        return self.widget.rest
+        rest = show_reader(self.widget, self._terminal)
+        if not self._asked:  # only now, so that the first frame never waits for the terminal's answer
+            self._asked = True
+            if self._terminal.kitty_graphics:
+                self.widget.close()
+                self.widget = self._open(kitty=True)
+                self._terminal.draw(self.widget)
+                return 0
+        return rest

@@ -1,17 +1,23 @@
 """The urwid screen: it lays text over the scene, diffs against the last frame, and writes once."""
 
-from collections.abc import Hashable
+import os
+import select
+import time
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import TextIO
 
+import numpy as np
 import urwid
 
 from systemscape.scene.cells import DEFAULT, INDEXED, Cells, Depth, Look, Style
+from systemscape.scene.reduction import reduce
 from systemscape.ui import theme
-from systemscape.ui.colours import reduce
 from systemscape.ui.compose import Layer, Pen, Typesetter, blank, compose
 from systemscape.ui.encode import diff, encode
+from systemscape.ui.link import Link
 from systemscape.ui.outlet import Outlet
 
 _BEGIN_UPDATE, _END_UPDATE = b"\x1b[?2026h", b"\x1b[?2026l"
@@ -21,12 +27,19 @@ _WRAP_OFF, _WRAP_ON = b"\x1b[?7l", b"\x1b[?7h"
 _RESET_PEN, _ERASE = b"\x1b[m", b"\x1b[2J"
 _CANCEL = b"\x18\x1b\\"  # ends whatever escape was cut short
 _STOP_SECONDS = 0.5  # how long a stalled terminal may hold up the exit
+_ANSWER_SECONDS = 1.0
 _ESCAPE_SECONDS = 0.04  # how long a lone Esc waits to become a sequence
 _PALETTE_COLUMNS = {Depth.BASIC: 0, Depth.NONE: 1}  # of urwid's palette entries; 4 is true colour
 
 
-def _colour(number: int, is_true: bool, is_indexed: bool) -> int:
-    return number if is_true else INDEXED + number if is_indexed else DEFAULT
+def _colour(number: int, is_indexed: bool, rgb: Sequence[int | None], depth: Depth) -> int:
+    """Reduced to what the terminal has, as the scene's colours already are."""
+    red, green, blue = rgb
+    if red is None or green is None or blue is None or depth is Depth.NONE:
+        return DEFAULT
+    if is_indexed and (number < 16 or depth is not Depth.BASIC):
+        return INDEXED + number
+    return int(reduce(np.array([red << 16 | green << 8 | blue], np.uint32), depth)[0])
 
 
 class Screen(urwid.display.raw.Screen):
@@ -35,6 +48,8 @@ class Screen(urwid.display.raw.Screen):
         super().__init__(keyboard, outlet, bracketed_paste_mode=False, focus_reporting=False)
         self.set_input_timeouts(complete_wait=_ESCAPE_SECONDS)
         self.outlet = outlet
+        self.link: Link | None = None  # set where the terminal is at the far end of ssh
+        self._keyboard = keyboard
         self._look = look
         self._may_deepen = may_deepen
         self._theme: theme.Palette = ()
@@ -83,7 +98,7 @@ class Screen(urwid.display.raw.Screen):
         """Show the scene under the text as last drawn, at no cost in urwid. A busy terminal misses the frame."""
         if self._layer is None or not self.started or self.outlet.busy:
             return
-        frame = reduce(compose(self._layer, *self.scene) if self.scene else self._layer.cells, self._look.depth)
+        frame = compose(self._layer, *self.scene) if self.scene else self._layer.cells
         opening = b""
         if self._shown is None:
             self._shown, self._shown_cursor = blank(*frame.glyphs.shape[::-1]), None
@@ -95,6 +110,10 @@ class Screen(urwid.display.raw.Screen):
         elif self._shown_cursor and not self._cursor:
             data += _HIDE_CURSOR
         self._shown, self._shown_cursor = frame, self._cursor
+        if self.link and self.scene and data:
+            # On a fresh screen the question goes first, so that it measures the link and not the frame.
+            question = self.link.ask(time.monotonic())
+            opening, data = (question + opening, data) if opening else (opening, data + question)
         if data := opening + data:
             self.send(data if self.modes.synchronized_output is False else _BEGIN_UPDATE + data + _END_UPDATE)
 
@@ -111,6 +130,7 @@ class Screen(urwid.display.raw.Screen):
             if self.outlet.busy:
                 self.outlet.discard()
                 self.outlet.write(_CANCEL + _END_UPDATE)
+            self._swallow_answer()
             self.outlet.write(_WRAP_ON)
         self._stopping = True
         try:
@@ -118,11 +138,22 @@ class Screen(urwid.display.raw.Screen):
         finally:
             self._stopping = False
 
+    def _swallow_answer(self) -> None:
+        """One that came after the exit would be typed at the shell's prompt."""
+        deadline = time.monotonic() + _ANSWER_SECONDS
+        with suppress(OSError):
+            while self.link and self.link.awaits(clock := time.monotonic()) and clock < deadline:
+                ready, _, _ = select.select([self._keyboard], [], [], deadline - clock)
+                if ready and os.read(self._keyboard.fileno(), 1) in (b"R", b""):
+                    self.link.answered(clock)
+
     def _pen(self, attribute: Hashable) -> Pen:
-        spec = self.resolve_attr(attribute, _PALETTE_COLUMNS.get(self._look.depth, 4))
+        depth = self._look.depth
+        spec = self.resolve_attr(attribute, _PALETTE_COLUMNS.get(depth, 4))
+        rgb = spec.get_rgb_values()
         styles = zip(Style, (spec.bold, spec.faint, spec.italics, spec.underline, spec.standout), strict=True)
         return Pen(
-            _colour(spec.foreground_number, spec.foreground_true, spec.foreground_basic or spec.foreground_high),
-            _colour(spec.background_number, spec.background_true, spec.background_basic or spec.background_high),
+            _colour(spec.foreground_number, not spec.foreground_true, rgb[:3], depth),
+            _colour(spec.background_number, not spec.background_true, rgb[3:], depth),
             sum(style for style, is_on in styles if is_on),
         )

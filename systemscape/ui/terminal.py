@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import urwid
 
 from systemscape.scene.cells import Depth
+from systemscape.ui.link import Link
 from systemscape.ui.look import detect_look
 from systemscape.ui.options import Options
 from systemscape.ui.outlet import Outlet
@@ -75,6 +76,11 @@ class Terminal:
         """Whether a frame drawn now would be shown."""
         return self.screen.started and not self.screen.outlet.busy
 
+    @property
+    def keeping_up(self) -> bool:
+        """Whether there is room for a frame that only moves the picture on."""
+        return self.ready and not (self.screen.link and self.screen.link.behind(time.monotonic()))
+
     @cached_property
     def kitty_graphics(self) -> bool:
         if self.tmux:
@@ -106,11 +112,19 @@ class Terminal:
             self.errands.shutdown(wait=False, cancel_futures=True)
         return self._exit_code
 
+    def press(self, keys: list[Any]) -> None:
+        """Act on keys and clicks as if the terminal had sent them."""
+        self._main.process_input(self._on_input(keys, []))
+
     def quit(self, code: int = 0) -> None:
         self._exit_code = code
         raise urwid.ExitMainLoop
 
-    def _on_input(self, keys: list[Any], _raw: list[int]) -> list[Any]:
+    def _on_input(self, events: list[Any], _raw: list[int]) -> list[Any]:
+        keys = [event for event in events if event[0] != "cursor position"]
+        if self.screen.link and len(keys) < len(events):
+            self.screen.link.answered(time.monotonic())
+            self._schedule(0)
         if any(key != "window resize" for key in keys):
             self.touched = time.monotonic()
         if keys:
@@ -152,4 +166,7 @@ def open_terminal(options: Options, environ: Mapping[str, str]) -> Iterator[Term
         stack.callback(os.close, descriptor)
         loop = asyncio.new_event_loop()
         stack.callback(loop.close)
-        yield Terminal(Screen(keyboard, Outlet(descriptor, loop), look, may_deepen=may_deepen), loop, environ)
+        screen = Screen(keyboard, Outlet(descriptor, loop), look, may_deepen=may_deepen)
+        if environ.get("SSH_TTY") and not Tmux.around(environ):  # tmux drops frames for a slow client by itself
+            screen.link = Link()
+        yield Terminal(screen, loop, environ)

@@ -1,15 +1,15 @@
 """Styles by role. Around the scene both colours are painted; everywhere else the terminal's own are used."""
 
 from systemscape.model import Band, State
-from systemscape.scene.palette import BAND_COLOURS, STATE_COLOURS
+from systemscape.scene.palette import BAND_COLOURS, PANEL, STATE_COLOURS
 
 Palette = tuple[tuple[str | None, str, str, str, str, str], ...]  # as urwid registers it
 
-_NIGHT, _RAISED, _TEXT, _DIM, _RULE = 0x080A14, 0x222A48, 0xD8DEF0, 0x8690B4, 0x3A4468
+_NIGHT, _RAISED, _TEXT, _DIM, _RULE = PANEL, 0x2A3354, 0xD8DEF0, 0x8A92B0, 0x454D68
 _AMBER, _RED = STATE_COLOURS[State.NEEDS_YOU], STATE_COLOURS[State.FAILED]
 
 # Role: the terminal's own foreground and background; the style without colour; the foreground and background at night.
-# Yellow text vanishes on a light background, so amber is only ever a background or a mark there.
+# Yellow text vanishes on a light background, so amber is only ever a background there.
 _ROLES: dict[str | None, tuple[str, str, str, int, int]] = {
     None: ("default", "default", "", _TEXT, _NIGHT),
     "plain": ("default", "default", "", _TEXT, _NIGHT),
@@ -30,12 +30,12 @@ _ROLES: dict[str | None, tuple[str, str, str, int, int]] = {
 }
 _BASIC_BANDS = {
     Band.OTHER: "default,faint",
-    Band.PROMPT: "dark green",
+    Band.PROMPT: "default,bold",
     Band.READ: "light blue",
     Band.EDIT: "dark magenta",
     Band.SHELL: "dark cyan",
     Band.FAILURE: "dark red",
-    Band.COMMIT: "brown",
+    Band.COMMIT: "dark green",
 }
 BAND_ROLES = {band: f"band {band.name.lower()}" for band in Band}
 _ROLES |= {BAND_ROLES[band]: (basic, "default", "", BAND_COLOURS[band], _NIGHT) for band, basic in _BASIC_BANDS.items()}

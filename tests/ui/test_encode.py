@@ -7,8 +7,7 @@ import pyte
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from systemscape.scene.cells import CLUSTER, DEFAULT, INDEXED, WIDE_TAIL, Cells, Depth, Style
-from systemscape.ui.colours import reduce
+from systemscape.scene.cells import CLUSTER, DEFAULT, INDEXED, WIDE_TAIL, Style
 from systemscape.ui.compose import SCENE, Pen, Typesetter, blank, compose
 from systemscape.ui.encode import diff, encode
 
@@ -121,21 +120,3 @@ def test_control_characters_in_a_canvas_never_reach_the_terminal():
 def test_ascii_text_keeps_its_columns():
     cells = Typesetter(lambda _: Pen(), 9, True).layer([[(None, None, "╭─é漢✓▇|".encode())]]).cells
     assert "".join(map(chr, cells.glyphs[0])) == "+-e??+*| "
-
-
-def reduced(colours, depth):
-    cells: Cells = reduce(line_of("x" * len(colours), foreground=colours), depth)
-    return [colour if colour == DEFAULT else colour - INDEXED for colour in cells.foreground[0].tolist()]
-
-
-def test_256_colours_take_the_nearer_of_the_cube_and_the_greys():
-    assert reduced([0xFF0000, 0x5F87FF, 0x303030, INDEXED + 3, DEFAULT], Depth.PALETTE) == [196, 69, 236, 3, DEFAULT]
-
-
-def test_16_colours_keep_the_hue_of_a_soft_tint():
-    amber, red, cyan, green, night = 0xFFB020, 0xFF4D5E, 0x5AE0FF, 0x6EE896, 0x0A0C1C
-    assert reduced([amber, red, cyan, green, night, INDEXED + 21], Depth.BASIC) == [11, 9, 14, 10, 0, 12]
-
-
-def test_no_colour_leaves_the_terminals_own():
-    assert reduced([0xFF0000, INDEXED + 3], Depth.NONE) == [DEFAULT, DEFAULT]
