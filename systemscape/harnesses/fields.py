@@ -21,6 +21,11 @@ def between(text: str, opening: str, closing: str) -> str:
     return text.partition(opening)[2].partition(closing)[0]
 
 
+def exited(code: object, output: str) -> str:
+    """A failed command's text, with the status first, where no excerpt cuts it off."""
+    return f"Exit code {code}\n{output.strip()}".rstrip()
+
+
 def error_message(error: Any) -> str:
     """The sentence in an error, which providers wrap in objects, and in JSON within text."""
     if type(error) is dict:

@@ -25,7 +25,7 @@ MANIFESTS = (
             *(Place(name, PathClass.AUTH) for name in _AUTH),
             Place("daemon", PathClass.AUTH, Layout.UNIQUE_NAMES),
             Place("keybindings.json", PathClass.CONFIG),
-            *(Place(name, PathClass.CACHE) for name in ("cache", "scratch", "log", "bin")),
+            *(Place(name, PathClass.CACHE, Layout.UNIQUE_NAMES) for name in ("cache", "scratch", "log", "bin")),
         ),
         variables=(Variable("GEMINI_HOME", under="antigravity-cli"),),
         programs=("agy",),

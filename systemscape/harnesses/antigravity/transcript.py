@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from systemscape.harnesses.fields import between, string
+from systemscape.harnesses.fields import between, exited, string
 from systemscape.harnesses.parser import Parser, iso_seconds
 from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import summarise
@@ -177,12 +177,13 @@ def _command_output(text: str) -> tuple[str, bool]:
     verdict, _, rest = text.lstrip().partition("\n")
     if not verdict.startswith("The command "):
         return text, False
-    failed = verdict.startswith(_EXITS) and verdict.rstrip(".").rpartition(" ")[2] != "0"
+    code = verdict.rstrip(".").rpartition(" ")[2]
+    failed = verdict.startswith(_EXITS) and code != "0"
     indent = rest[: len(rest) - len(rest.lstrip("\t"))]
     rest = f"\n{rest}".replace("\n" + indent, "\n")
     for label in ("\nOutput:\n", "\nStdout:\n", "\nStderr:\n"):
         rest = rest.replace(label, "\n", 1)
-    return (f"{rest.strip()}\n{verdict}" if failed else rest).strip(), failed
+    return exited(code, rest) if failed else rest.strip(), failed
 
 
 def _show_edits(detail: Detail, key: str, path: str, arguments: Json) -> None:

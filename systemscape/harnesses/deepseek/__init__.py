@@ -41,7 +41,7 @@ MANIFESTS = (
             Place(".credentials.yaml", PathClass.AUTH),
             Place(".env", PathClass.AUTH),
             Place("settings.yaml", PathClass.CONFIG),
-            Place("profiles", PathClass.CONFIG),
+            Place("profiles", PathClass.CONFIG, Layout.UNIQUE_NAMES),
         ),
         variables=(Variable("DSH_HOME"),),
         project_key=_project_key,

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from systemscape.harnesses.fields import error_message, milli_seconds, string
+from systemscape.harnesses.fields import between, error_message, exited, milli_seconds, string
 from systemscape.harnesses.nesting import Script
 from systemscape.harnesses.parser import Parser, text_of
 from systemscape.harnesses.recent import Recent
@@ -189,11 +189,11 @@ class DeepSeekParser(Parser):
         if (blocks := message.get("content")) and blocks[0].get("type") == "tool-result":
             body = blocks[0]
         call = self._open.pop(id, None) or _Call(f"{self._step(data)}:{id}", at, "bash")
-        output = text_of(body.get("content"))
+        output, failed = _outcome(call.tool, body)
         cause = None
         if string((data.get("error") or {}).get("code")).startswith("ABORTED"):
             cause = Cause.INTERRUPTED
-        elif _failed(call.tool, body, output):
+        elif failed:
             cause = Cause.DENIED if call.denied else Cause.ERROR
         meta = data.get("meta")
         paths = [diff["path"] for diff in meta.get("diffs") or ()] if type(meta) is dict else []
@@ -225,9 +225,9 @@ class DeepSeekParser(Parser):
         if "isError" not in data:
             self._open.put(id, _Call(outer.key, at, tool))
         else:
-            output = text_of(data.get("content"))
+            output, failed = _outcome(tool, data)
             nested = nested._replace(seconds=at - earlier.at if earlier else None)
-            if _failed(tool, data, output):
+            if failed:
                 outer.denied = outer.denied or bool(earlier and earlier.denied)
                 script.failed(output or f"{tool} failed")
                 nested = nested._replace(status="error", error=output)
@@ -316,14 +316,15 @@ def _summary(tool: str, arguments: Json) -> str:
     return string(arguments.get("path")) if tool == "str_replace_editor" else summarise(arguments)
 
 
-def _failed(tool: str, body: Json, output: str) -> bool:
-    """A command's own failure is not flagged: it shows only in the last line."""
-    if body.get("isError"):
-        return True
-    if _ACTIONS.get(tool) is not Action.SHELL:
-        return False
-    last = output[-80:].rstrip().rpartition("\n")[2]
-    return last.startswith(("[exit code: ", "[killed by signal", "[timed out")) and last != "[exit code: 0]"
+def _outcome(tool: str, body: Json) -> tuple[str, bool]:
+    """A result's text, and whether it failed. A command's own failure is not flagged: it shows in the last line."""
+    output = text_of(body.get("content"))
+    if body.get("isError") or _ACTIONS.get(tool) is not Action.SHELL:
+        return output, bool(body.get("isError"))
+    printed, _, last = output.rstrip().rpartition("\n")
+    if last.startswith("[exit code: ") and (code := between(last, ": ", "]")) != "0":
+        return exited(code, printed.removeprefix("[stderr]")), True
+    return output, last.startswith(("[killed by signal", "[timed out"))
 
 
 def _streamed_usage(data: Json) -> Json | None:

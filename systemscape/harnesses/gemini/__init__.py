@@ -36,8 +36,9 @@ MANIFESTS = (
         places=(
             Place("tmp", PathClass.HISTORY, Layout.PROJECT_KEYED),
             *(Place(name, PathClass.AUTH) for name in _AUTH),
-            *(Place(name, PathClass.CONFIG) for name in ("projects.json", "trustedFolders.json", "extensions")),
-            *(Place(name, PathClass.CACHE) for name in ("history", "installation_id")),
+            *(Place(name, PathClass.CONFIG) for name in ("projects.json", "trustedFolders.json", "GEMINI.md")),
+            Place("extensions", PathClass.CONFIG, Layout.UNIQUE_NAMES),
+            Place("history", PathClass.CACHE, Layout.UNIQUE_NAMES),  # checkpoints of the projects' files
         ),
         variables=(Variable("GEMINI_CLI_HOME", under=".gemini"),),
         project_key=_project_key,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from systemscape.harnesses.fields import between, error_message, string
+from systemscape.harnesses.fields import between, error_message, exited, string
 from systemscape.harnesses.parser import SHAPE_ERRORS, Parser, iso_seconds
 from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import arguments_of, summarise
@@ -327,8 +327,9 @@ def _outcome(call: Json, status: str, action: Action) -> tuple[str, Cause | None
     while (split := body.rpartition("\n"))[2].startswith(("Process Group PGID: ", "Background PIDs: ", "Signal: (")):
         body = split[0]
     label, _, code = split[2].partition(": ")
-    failed = label == "Signal" or (label == "Exit Code" and code not in ("0", "(none)"))
-    return body.removeprefix("(empty)\n"), Cause.ERROR if failed else None
+    if label == "Exit Code" and code not in ("0", "(none)"):
+        return exited(code, split[0].removeprefix("(empty)")), Cause.ERROR
+    return body, Cause.ERROR if label == "Signal" and code.isalnum() else None
 
 
 def _show_thoughts(detail: Detail, at: float, message: Json) -> None:

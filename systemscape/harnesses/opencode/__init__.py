@@ -12,7 +12,7 @@ MANIFESTS = (
         places=(
             *(Place(name, PathClass.AUTH) for name in ("opencode*.db*", "auth.json", "mcp-auth.json")),
             Place("storage", PathClass.HISTORY, Layout.UNIQUE_NAMES),
-            *(Place(name, PathClass.CACHE) for name in ("snapshot", "tool-output", "log", "bin")),
+            *(Place(name, PathClass.CACHE, Layout.UNIQUE_NAMES) for name in ("snapshot", "tool-output", "log", "bin")),
         ),
         variables=(
             Variable("XDG_DATA_HOME", under="opencode"),

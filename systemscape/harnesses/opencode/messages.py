@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from systemscape.harnesses.fields import error_message, milli_seconds, string
+from systemscape.harnesses.fields import error_message, exited, milli_seconds, string
 from systemscape.harnesses.opencode.rows import TABLES, Rows
 from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Query, text_of
 from systemscape.harnesses.recent import Recent
@@ -35,12 +35,8 @@ class OpencodeParser(DatabaseParser):
         self._rows = Rows(log.omitted)
         self._children: Recent[str, bool] = Recent(_REMEMBERED)  # by session
         self._erred: Recent[str, bool] = Recent()  # by session: whether its last message has an error
-        self._own_commands: Recent[str, bool] = (
-            Recent()
-        )  # by the id of the user's message that a `!` command hangs from
-        self._sent: Recent[str, object] = Recent(
-            _REMEMBERED
-        )  # by key, for unfinished messages: the text or status that was reported
+        self._own_commands: Recent[str, bool] = Recent()  # the user's messages that `!` commands hang from
+        self._sent: Recent[str, str | None] = Recent(_REMEMBERED)  # unfinished messages, and their calls' statuses
 
     def changes(self, query: Query) -> Iterator[tuple[int, Json]]:
         return self._rows.changes(query)
@@ -210,7 +206,7 @@ def _outcome(tool: str, action: Action, state: Json, metadata: Json) -> tuple[st
     output = text_of(state.get("output") or state.get("content"))
     if action is Action.SHELL:
         if code := metadata.get("exit"):
-            return output if output.strip() not in ("", "(no output)") else f"Exit code {code}", Cause.ERROR
+            return exited(code, output.removeprefix("(no output)")), Cause.ERROR
         if "exit" in metadata and code is None and output.endswith("_metadata>"):
             return output, Cause.INTERRUPTED if "User aborted the command" in output[-64:] else Cause.ERROR
     return output, Cause.ERROR if tool == "invalid" else None

@@ -34,8 +34,12 @@ MANIFESTS = (
         places=(
             Place("sessions", PathClass.HISTORY, Layout.PROJECT_KEYED),
             *(Place(name, PathClass.AUTH) for name in ("auth.json", "mcp-auth.json", "models.json", "mcp.json")),
-            *(Place(name, PathClass.CONFIG) for name in ("settings.json", "extensions", "skills", "prompts", "themes")),
-            *(Place(name, PathClass.CACHE) for name in ("bin", "git", "npm")),
+            Place("settings.json", PathClass.CONFIG),
+            *(
+                Place(name, PathClass.CONFIG, Layout.UNIQUE_NAMES)
+                for name in ("extensions", "skills", "prompts", "themes")
+            ),
+            *(Place(name, PathClass.CACHE, Layout.UNIQUE_NAMES) for name in ("bin", "git", "npm")),
         ),
         # omp obeys these too. Its files are read once, from here, and name themselves by their title slot.
         variables=(
@@ -59,8 +63,11 @@ MANIFESTS = (
                 for folder in ("agent/", "")
                 for name in ("agent.db*", "models.yml", "config.yml", "mcp.json", "secret-placeholder.key", ".env")
             ),
-            *(Place(name, PathClass.CONFIG) for name in ("agent/extensions", "agent/skills", "plugins")),
-            *(Place(name, PathClass.CACHE) for name in ("cache", "logs", "natives")),
+            *(
+                Place(name, PathClass.CONFIG, Layout.UNIQUE_NAMES)
+                for name in ("agent/extensions", "agent/skills", "plugins")
+            ),
+            *(Place(name, PathClass.CACHE, Layout.UNIQUE_NAMES) for name in ("cache", "logs", "natives")),
         ),
         variables=(Variable("PI_CONFIG_DIR"), Variable("XDG_DATA_HOME", under="omp")),
         project_key=_omp_key,

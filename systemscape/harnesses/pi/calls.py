@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from systemscape.harnesses.fields import milli_seconds, string
+from systemscape.harnesses.fields import exited, milli_seconds, string
 from systemscape.harnesses.nesting import Script
 from systemscape.harnesses.tools import arguments_of, patch_paths, summarise
 from systemscape.model import Action, Cause, Detail, Json, NestedCall
@@ -24,6 +24,11 @@ def cause_of(output: str) -> Cause:
     if output.endswith(_ABORTED):
         return Cause.INTERRUPTED
     return Cause.DENIED if output.startswith(_DENIED) else Cause.ERROR
+
+
+def failure_text(output: str) -> str:
+    body, found, code = output.rpartition("Command exited with code ")
+    return exited(code, body) if found and code.isdecimal() else output
 
 
 def named_paths(arguments: Json) -> list[str]:
@@ -76,7 +81,7 @@ def script_of(calls: list[NestedCall]) -> Script:
         action, arguments = ACTIONS.get(call.tool, Action.OTHER), arguments_of(call.arguments)
         script.started(call.tool, action, summarise(arguments))
         if call.status == "error":
-            script.failed(call.error or f"{call.tool} failed")
+            script.failed(failure_text(call.error) or f"{call.tool} failed")
         elif call.status == "ok" and action is Action.EDIT:
             script.edited(named_paths(arguments))
     return script

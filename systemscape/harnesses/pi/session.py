@@ -249,7 +249,7 @@ class PiParser(Parser):
             _spend(sink, own_key, message["usage"])
         if self.detail and (whole := string(details.get("fullOutputPath"))) and whole not in output:
             output += f"\n\nFull output: {whole}"
-        sink.result(key, at, output, cause, paths)
+        sink.result(key, at, calls.failure_text(output) if cause else output, cause, paths)
         if self.detail:
             self._show_images(self.detail, message.get("content"))
 
