@@ -32,3 +32,11 @@ def read_whole(path: str, limit_bytes: int) -> bytes:
         if os.fstat(file.fileno()).st_size > limit_bytes:
             raise OSError(errno.EFBIG, f"larger than {limit_bytes >> 20} MiB", path)
         return file.read()
+
+
+def modified_at(path: str) -> float:
+    """The mtime, or 0 if there is none to be had."""
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0

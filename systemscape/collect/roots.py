@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from systemscape.collect.files import modified_at
 from systemscape.harnesses import manifests
 from systemscape.harnesses.manifest import Manifest, Pattern
 
@@ -58,7 +59,7 @@ def survey(scope: Scope) -> Survey:
         archive = archive or scope.workspace / ".agentbox" / "agent-events"
         folder = os.path.abspath(scope.workspace / "profiles")
         watched.add(folder)
-        profiles = sorted(glob.glob(glob.escape(folder) + "/*/"), key=_modified, reverse=True)
+        profiles = sorted(glob.glob(glob.escape(folder) + "/*/"), key=modified_at, reverse=True)
         for profile in map(os.path.normpath, profiles[:PROFILE_LIMIT]):
             watched.add(profile)
             tried += [root for root in _under(profile, os.path.basename(profile)) if os.path.isdir(root.path)]
@@ -93,10 +94,3 @@ def _from_variables(home: str, environ: Mapping[str, str]) -> Iterator[Root]:
                 value = home + value[1:] if value == "~" or value.startswith("~/") else value
                 path = os.path.normpath(os.path.join(home, variable.base, value, variable.under))
                 yield Root(path, manifest, variable.patterns or manifest.patterns)
-
-
-def _modified(path: str) -> float:
-    try:
-        return os.stat(path).st_mtime
-    except OSError:
-        return 0

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import StrEnum
 from typing import BinaryIO, NamedTuple
 
@@ -72,7 +73,7 @@ class Tailer:
         if not self.behind and Stamp.of(os.stat(self.path)) == self.stamp:
             return
         with open_regular(self.path, follow=False) as file:
-            self._verify(file, Stamp.of(os.fstat(file.fileno())))
+            self.stamp = self._verify(file)
             self.behind = not self.fault
             try:
                 while self.behind:
@@ -83,6 +84,21 @@ class Tailer:
                 self.fault, self.behind = str(error), False
             finally:
                 self._mark(file)
+
+    def line_at(self, offset: int) -> bytes:
+        """The line that starts there, shrunk if it is huge; empty if it is too long. Raises Changed or OSError."""
+        with open_regular(self.path, follow=False) as file:
+            self._verify(file)
+            other = Tailer(self.path)
+            other._frames = Frames() if self._frames else None
+            other.buffer.offset = 0 if self._frames else offset
+            with suppress(Corrupt):
+                while other.buffer.offset < offset + COLD_BYTES and (piece := other._read(file, PIECE_BYTES)):
+                    before = max(0, min(len(piece), offset - other.buffer.offset))
+                    other.buffer.offset += before
+                    for batch in other.buffer.feed(piece[before:]):
+                        return b"".join(batch.lines)
+        return other.buffer.partial
 
     def _advance(self, file: BinaryIO) -> Iterator[Lines]:
         buffer = self.buffer
@@ -139,7 +155,8 @@ class Tailer:
         if not piece or self._measured > INFLATED_LIMIT_BYTES:
             self._size, self._frames = self._measured, Frames()
 
-    def _verify(self, file: BinaryIO, stamp: Stamp) -> None:
+    def _verify(self, file: BinaryIO) -> Stamp:
+        stamp = Stamp.of(os.fstat(file.fileno()))
         if self.stamp and stamp != self.stamp:
             head, before, position = self._checkpoint
             # An overwritten head matters only if nothing was appended to say the same.
@@ -152,7 +169,7 @@ class Tailer:
                 raise Changed(Reset.REWRITTEN)
             if os.pread(file.fileno(), len(before), position - len(before)) != before:
                 raise Changed(Reset.REWRITTEN)
-        self.stamp = stamp
+        return stamp
 
     def _mark(self, file: BinaryIO) -> None:
         position = self._frames.position if self._frames else self.buffer.offset

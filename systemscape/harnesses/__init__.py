@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
-from systemscape.harnesses.manifest import Manifest, PathClass
+from systemscape.harnesses.manifest import Layout, Manifest, PathClass
 from systemscape.harnesses.parser import SHAPE_ERRORS, Parser
 from systemscape.model import Json
 
@@ -52,12 +52,13 @@ def is_auth(path: str | os.PathLike[str]) -> bool:
 
 @cache
 def _auth_globs() -> tuple[str, ...]:
-    return tuple(
-        f"*/{place.glob}{inside}"
-        for manifest in manifests()
-        for place in manifest.places
-        if place.path_class is PathClass.AUTH
-        and not any(fnmatchcase(place.glob.rstrip("*"), pattern.glob) for pattern in manifest.patterns)
-        and not any(fnmatchcase(pattern.glob.replace("*", ""), place.glob) for pattern in manifest.patterns)
-        for inside in ("", "/*")
-    )
+    globs = []
+    for manifest in manifests():
+        for place in manifest.places:
+            if place.path_class is not PathClass.AUTH:
+                continue
+            if place.layout is not Layout.SINGLE_FILE:  # a folder's name, such as `backups`, means nothing elsewhere
+                globs += [f"*/{home}/{place.glob}{inside}" for home in manifest.homes for inside in ("", "/*")]
+            elif not any(fnmatchcase(pattern.glob.replace("*", ""), place.glob) for pattern in manifest.patterns):
+                globs.append(f"*/{place.glob}")
+    return tuple(globs)

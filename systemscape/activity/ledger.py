@@ -1,0 +1,378 @@
+"""One session as one file tells it: the sink that gates, dedupes and counts a parser's signals."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from systemscape.activity.store import Store
+from systemscape.activity.turn import OpenCall, OpenWait, Outcome, Turn
+from systemscape.model import Action, Band, Cause, Counts, Event, Kind, Origin, Tokens, Wait
+from systemscape.model.events import FAULTS
+
+if TYPE_CHECKING:
+    from systemscape.activity.journal import Journal
+
+NAME_CHARS = 120
+_EARLIEST = 946_684_800  # the year 2000; an earlier time is a placeholder
+_AHEAD_SECONDS = 86_400  # a later time is a wrong clock
+_EDITED_LIMIT = 512
+_SPARE_SPENDS = 256
+_TOKEN_LIMIT = 1 << 40
+_COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
+_FAILED, _COMMITTED, _SPENT = ":failure", ":commit", ":usage"
+_PROMPT, _REPLY, _TOOL, _FAILURE, _RECEIPT, _EVENT = Kind  # an enum's attributes are slow to look up
+
+
+class Ledger:
+    def __init__(self, id: str, journal: "Journal", store: Store) -> None:
+        self.id = id
+        self.journal = journal
+        self.origin = Origin(journal.agent, id, source=journal.source)
+        self.origins = {journal.agent: self.origin}
+        self.turn = Turn()
+        self.events: dict[str, Event] = {}
+        self.edited: dict[str, None] = {}  # the latest last
+        self.title = self.opening = self.parent = self.model = self.branch = self.alias = ""
+        self.started = self.first = self.latest = 0.0  # of the file; of its first event; of its last
+        self.context_tokens = self.context_window = 0
+        self.rate_limit: float | None = None
+        self.unattended = False
+        self.cut_until = 0.0  # events up to this time may have been evicted
+        self.dirty = True  # a signal has come since this was last cleared
+        self._store = store
+        self._gate = store.gate
+        self._owners = store.owners(journal.harness)
+        self._announced_until = store.announced_until(id)
+        self._facts: dict[str, str] = {}  # as last given, so that a repeat costs no gating
+        self._stamp = 0.0  # the last time that a record gave
+        self._spends: dict[str, tuple[int, int, int, int]] = {}
+        self._evicted_spend = (0, 0, 0, 0)
+        self._tally = dict.fromkeys(Kind, 0)
+        self._faults = 0
+        self._floors: bytearray | None = None
+        store.ledgers.add(self)
+
+    # What it adds up to
+
+    @property
+    def counts(self) -> Counts:
+        tally = self._tally
+        return Counts(sum(tally.values()), tally[_PROMPT], tally[_TOOL], self._faults, tally[_RECEIPT])
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(*map(sum, zip(self._evicted_spend, *self._spends.values(), strict=True)), self.context_tokens)  # type: ignore[call-arg]
+
+    @property
+    def floors(self) -> bytes:
+        floors = self._floors = self._floors or bytearray()
+        newest = islice(reversed(self.events.values()), len(self.events) - len(floors))
+        floors += bytes([event.band for event in newest])[::-1]
+        return bytes(floors)
+
+    # The Sink
+
+    def describe(
+        self,
+        *,
+        project: str = "",
+        title: str = "",
+        parent: str = "",
+        model: str = "",
+        branch: str = "",
+        agent: str = "",
+        alias: str = "",
+        started: float = 0,
+        context_window: int = 0,
+        rate_limit: float | None = None,
+        unattended: bool | None = None,
+    ) -> None:
+        if project and self._is_new("project", project):
+            self.locate(self._gate.name(project))
+        if title and self._is_new("title", title):
+            self.title = self._gate.excerpt(title, NAME_CHARS)
+        if parent and self._is_new("parent", parent):
+            self.parent = self._gate.name(parent)
+        if model and self._is_new("model", model):
+            self.model = self._gate.excerpt(model, NAME_CHARS)
+        if branch and self._is_new("branch", branch):
+            self.branch = self._gate.excerpt(branch, NAME_CHARS)
+        if agent and self._is_new("agent", agent):
+            agent = self._gate.excerpt(agent, NAME_CHARS)
+            self.origin = self.origins.setdefault(agent, replace(self.origin, agent=agent))
+        if alias:
+            self.alias = self._gate.name(alias)
+        if started:
+            self.started = self._time(started)
+        if context_window:
+            self.context_window = _quantity(context_window)
+        if rate_limit is not None and 0 <= rate_limit <= 1000:
+            self.rate_limit = float(rate_limit)
+        if unattended is not None:
+            self.unattended = bool(unattended)
+
+    def prompt(self, key: str, at: float, text: str) -> None:
+        event = self._event(key, at, _PROMPT, text)
+        if self._add(event):
+            self.turn.prompt(event)
+            self.opening = self.opening or self._gate.excerpt(text, NAME_CHARS)
+
+    def reply(self, key: str, at: float, text: str) -> None:
+        event = self._event(key, at, _REPLY, text)
+        if self._add(event):
+            turn = self.turn
+            turn.said = event
+            if turn.outcome is None:
+                turn.work(event.at)
+
+    def note(self, key: str, at: float, text: str) -> None:
+        self._add(self._event(key, at, _EVENT, text))
+
+    def call(
+        self,
+        key: str,
+        at: float,
+        tool: str,
+        action: Action,
+        summary: str,
+        arguments: Any = None,
+        paths: Sequence[str] = (),
+    ) -> None:
+        event = self._event(key, at, _TOOL, summary)
+        event.tool, event.action = self.journal.tool_name(tool), action
+        known = self.turn.calls.get(key)
+        if self._add(event) or known:
+            self.turn.call(OpenCall(event, paths, "commit" in summary, bool(known and known.running)))
+
+    def running(self, key: str) -> None:
+        if call := self.turn.calls.get(key):
+            call.running = self.dirty = True
+
+    def result(self, key: str, at: float, output: str, cause: Cause | None = None, paths: Sequence[str] = ()) -> None:
+        turn, self.dirty = self.turn, True
+        opened = turn.calls.pop(key, None)
+        call = opened.event if opened else self.events.get(key)
+        if turn.waits:
+            turn.waits.pop(key, None)
+        if opened:
+            turn.result(opened.event, self._time(at), cause)
+        if cause:
+            self._fail(key + _FAILED, at, output, cause, call)
+        elif paths or (opened and opened.paths):
+            self._edit(key, paths or (opened.paths if opened else ()))
+        # A script can commit and then fail at its next command.
+        if call and (opened.commits if opened else b"commit" in call.excerpt) and call.action is Action.SHELL:
+            made = key + _COMMITTED not in self.events and _COMMIT_LINE.search(output, 0, 1 << 16)
+            if made:
+                self.commit(key, at, f"{made[1]} {made[2]} (inferred)")
+
+    def commit(self, key: str, at: float, text: str) -> None:
+        self._add(self._event(key + _COMMITTED, at, _RECEIPT, text))
+
+    def usage(self, key: str, input: int, output: int, cache_read: int = 0, cache_write: int = 0) -> None:
+        if not 0 <= input | output | cache_read | cache_write < _TOKEN_LIMIT:
+            raise ValueError("not a count of tokens")
+        key += _SPENT
+        self.dirty = True
+        spends = self._spends
+        if key in spends or self._claim(key):
+            spends[key] = input, output, cache_read, cache_write
+            if len(spends) > len(self.events) + 2 * _SPARE_SPENDS:
+                self._trim_spends()
+
+    def context(self, tokens: int) -> None:
+        self.context_tokens, self.dirty = _quantity(tokens), True
+
+    def retract(self, key: str) -> None:
+        self.turn.calls.pop(key, None)
+        if self._owners.get(key) is self:
+            del self._owners[key]
+        self._disown(key)
+
+    def begin_turn(self, at: float) -> None:
+        self.turn.work(self._time(at))
+
+    def end_turn(self, at: float, *, interrupted: bool = False, certain: bool = True) -> None:
+        finished = Outcome.FINISHED if certain else Outcome.SEEMS_FINISHED
+        self.turn.end(self._time(at), Outcome.INTERRUPTED if interrupted else finished)
+
+    def fail_turn(self, key: str, at: float, text: str) -> None:
+        if self._fail(key, at, text, Cause.API, None):
+            self.turn.end(self._time(at), Outcome.DIED)
+
+    def wait(self, key: str, at: float, wait: Wait, text: str = "", *, certain: bool = True) -> None:
+        self.turn.wait(key, OpenWait(self._time(at), wait, self._gate.excerpt(text), certain))
+
+    def resume(self, key: str) -> None:
+        self.dirty = True
+        self.turn.waits.pop(key, None)
+
+    def exit(self, at: float) -> None:
+        self.turn.exited = max(self._time(at), self.turn.latest)
+
+    # Keeping house
+
+    def locate(self, project: str) -> None:
+        for origin in self.origins.values():
+            origin.project = project
+
+    def demote_prompts(self) -> None:
+        """It has turned out to be a subagent's log, so no human typed them."""
+        if self._tally[_PROMPT]:
+            for event in self.events.values():
+                event.kind = _EVENT if event.kind is _PROMPT else event.kind
+            self._tally[_EVENT] += self._tally[_PROMPT]
+            self._tally[_PROMPT], self._floors = 0, None
+
+    def evict(self, count: int) -> None:
+        """Forget the oldest events. Their counts stay."""
+        for key in list(islice(self.events, count)):
+            self.cut_until = max(self.cut_until, self.events.pop(key).at)
+            self._release(key)
+        self._store.size -= count
+        if self._floors:
+            del self._floors[:count]
+        self._trim_spends()
+        self._store.touched.add(self)
+
+    def close(self) -> None:
+        for key in (*self.events, *self._spends):
+            self._release(key)
+        self._store.size -= len(self.events)
+        self._store.ledgers.discard(self)
+        self._store.touched.add(self)
+
+    def _is_new(self, name: str, value: str) -> bool:
+        if self._facts.get(name) == value:
+            return False
+        self._facts[name], self.dirty = value, True
+        return True
+
+    def _time(self, at: float) -> float:
+        self.dirty = True
+        if _EARLIEST < at < self._store.now + _AHEAD_SECONDS:
+            self._stamp = at
+            return at
+        if at:
+            self.journal.bad_times += 1
+        return self._stamp or min(self.journal.modified, self._store.now)
+
+    def _event(self, key: str, at: float, kind: Kind, text: str) -> Event:
+        if type(key) is not str:
+            raise TypeError("a key is text")
+        journal = self.journal
+        excerpt = self._gate.excerpt(text).encode()
+        return Event(key, self._time(at), self.origin, kind, excerpt, journal.offset, journal.line)
+
+    def _add(self, event: Event) -> bool:
+        """Keep it unless an older file does. False if this file has told of it before."""
+        key, store = event.key, self._store
+        if key in self.events:
+            self._revise(self.events[key], event)
+            return False
+        if not self.first:
+            self.first = event.at
+        copied = key in self._owners
+        if self._claim(key):
+            self.events[key] = event
+            self._count(event, 1)
+            if event.at > self.latest:
+                self.latest = event.at
+            if store.news is not None and not copied and self.journal.shown and event.at > self._announced_until:
+                store.news.append(event)
+            if store.size > store.capacity:
+                store.make_room()
+        return True
+
+    def _revise(self, old: Event, new: Event) -> None:
+        new.at, new.paths = old.at, new.paths or old.paths
+        if new.kind is not old.kind or new.band is not old.band:
+            self._floors = None
+        self._count(old, -1)
+        self._count(new, 1)
+        self.events[new.key] = new
+        if self._store.news is not None and self.journal.shown and differs(old, new):
+            self._store.news.append(new)
+
+    def _count(self, event: Event, step: int) -> None:
+        self._tally[event.kind] += step
+        self._store.size += step
+        if event.cause in FAULTS:
+            self._faults += step
+
+    def _claim(self, key: str) -> bool:
+        """Of two files that hold one key, the older is the original. A file's new reading takes over from its old."""
+        owner = self._owners.get(key)
+        if owner is not None and owner.journal.reader is not self.journal.reader:
+            if owner._seniority <= self._seniority:
+                return False
+            owner._disown(key)
+        self._owners[key] = self
+        return True
+
+    @property
+    def _seniority(self) -> tuple[float, float]:
+        return self.started or self.first, self.journal.found_at
+
+    def _disown(self, key: str) -> None:
+        self._spends.pop(key, None)
+        if event := self.events.pop(key, None):
+            self._count(event, -1)
+            self._floors = None
+            for path in event.paths:
+                self.edited.pop(path, None)
+        self._store.touched.add(self)
+
+    def _release(self, key: str) -> None:
+        if self._owners.get(key) is self:
+            del self._owners[key]
+
+    def _trim_spends(self) -> None:
+        old = list(islice(self._spends, max(0, len(self._spends) - len(self.events) - _SPARE_SPENDS)))
+        input, output, cache_read, cache_write = map(
+            sum, zip(self._evicted_spend, *map(self._spends.pop, old), strict=True)
+        )
+        self._evicted_spend = input, output, cache_read, cache_write
+        for key in old:
+            self._release(key)
+
+    def _fail(self, key: str, at: float, text: str, cause: Cause, call: Event | None) -> bool:
+        event = self._event(key, at, _FAILURE, text)
+        event.excerpt = event.excerpt or cause.encode()
+        event.cause = cause
+        if cause is not Cause.API:
+            event.tool = call.tool if call else "tool"  # the call lies in a part that was not read
+        if event.band is Band.FAILURE:
+            self.turn.error = event
+        return self._add(event)
+
+    def _edit(self, key: str, paths: Sequence[str]) -> None:
+        call = self.events.get(key)
+        if call is None:
+            return
+        project = self.origin.project
+        whole = tuple(
+            dict.fromkeys(self._gate.name(os.path.normpath(os.path.join(project, path))) for path in paths[:64])
+        )
+        if whole != call.paths:
+            call.paths = whole
+            if self._store.news is not None and self.journal.shown and call.at > self._announced_until:
+                self._store.news.append(call)
+        for path in whole:
+            self.edited.pop(path, None)
+            self.edited[path] = None
+        while len(self.edited) > _EDITED_LIMIT:
+            del self.edited[next(iter(self.edited))]
+
+
+def differs(old: Event, new: Event) -> bool:
+    return (old.excerpt, old.cause, old.paths, old.tool) != (new.excerpt, new.cause, new.paths, new.tool)
+
+
+def _quantity(tokens: int) -> int:
+    if not 0 <= tokens | 0 < _TOKEN_LIMIT:
+        raise ValueError("not a count of tokens")
+    return tokens

@@ -1,0 +1,23 @@
+"""The command line. Each command imports only what it needs, as `status` has to start in a blink."""
+
+import os
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+
+
+def main(arguments: Sequence[str] | None = None, environ: Mapping[str, str] = os.environ) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core
+    from systemscape.cli.arguments import parse
+    from systemscape.cli.commands import run
+
+    args = parse(sys.argv[1:] if arguments is None else arguments)
+    try:
+        code = run(args, environ)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # as in `systemscape --text | head`, which is no fault
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return code
