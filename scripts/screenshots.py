@@ -1,0 +1,93 @@
+"""Makes the pictures in docs/images from the real program, running its demo in a private tmux server."""
+
+import argparse
+import sys
+import time
+from io import BytesIO
+from pathlib import Path
+
+from capture import DARK, LIGHT, Pane, Theme, render
+
+DEMO = (sys.executable, "-m", "systemscape", "--demo")
+WATCHED = {"TMUX": ""}  # in a pane that nobody is attached to, the program would slow down
+SCENE_SIZE, TEXT_SIZE, FILM_SIZE = (200, 56), (140, 40), (140, 40)
+FILM_CELL_WIDTH = 8
+FILM_FPS = 12
+FILM_BYTES = 2_900_000
+FILM_QUALITY = 70
+PATIENCE_SECONDS = 15
+
+
+def _await(pane: Pane, text: str) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while text not in pane.text():
+        if time.monotonic() > deadline:
+            sys.exit(f"{text!r} never appeared on this screen:\n{pane.text()}")
+        time.sleep(0.1)
+
+
+def _save(pane: Pane, path: Path, theme: Theme = DARK) -> None:
+    time.sleep(1)
+    render(pane.ansi(), pane.columns, pane.rows, theme).save(path, optimize=True)
+    print(path)
+
+
+def stills(out: Path, moment: float) -> None:
+    with Pane(DEMO, *SCENE_SIZE, WATCHED) as pane:
+        _await(pane, "TOUR")
+        time.sleep(moment)
+        for key in ("0", "Space"):
+            pane.press(key)
+        time.sleep(1)
+        _save(pane, out / "scene.png")
+        pane.resize(*TEXT_SIZE)
+        pane.press("f")
+        _save(pane, out / "flat.png")
+        _save(pane, out / "flat-light.png", LIGHT)
+        for key in ("Tab", "Enter"):
+            pane.press(key)
+        _await(pane, "Source:")
+        _save(pane, out / "details.png")
+        pane.press("v")
+        _save(pane, out / "reader.png")
+
+
+def film(out: Path, start: float, seconds: float) -> None:
+    """At its true speed. It is cut short if it would be too large for a README."""
+    screens = []
+    with Pane(DEMO, *FILM_SIZE, WATCHED) as pane:
+        _await(pane, "TOUR")
+        began = time.monotonic() + start
+        for frame in range(round(seconds * FILM_FPS)):
+            time.sleep(max(0, began + frame / FILM_FPS - time.monotonic()))
+            screens.append(pane.ansi())
+    frames = [render(screen, *FILM_SIZE, cell_width=FILM_CELL_WIDTH) for screen in screens]
+    while True:
+        encoded = BytesIO()
+        frames[0].save(
+            encoded, "WEBP", append_images=frames[1:], duration=round(1000 / FILM_FPS), loop=0, quality=FILM_QUALITY
+        )
+        if encoded.tell() <= FILM_BYTES:
+            break
+        del frames[int(0.97 * len(frames) * FILM_BYTES / encoded.tell()) :]
+    (out / "tour.webp").write_bytes(encoded.getvalue())
+    print(f"{out / 'tour.webp'}: {len(frames) / FILM_FPS:.0f} s, {encoded.tell() / 1e6:.1f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent.parent / "docs" / "images")
+    parser.add_argument("--only", choices=("stills", "film"))
+    parser.add_argument("--moment", type=float, default=24, help="seconds into the demo, for the stills")
+    parser.add_argument("--start", type=float, default=4, help="seconds into the demo, for the film")
+    parser.add_argument("--seconds", type=float, default=20, help="the film's longest length")
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+    if args.only != "film":
+        stills(args.out, args.moment)
+    if args.only != "stills":
+        film(args.out, args.start, args.seconds)
+
+
+if __name__ == "__main__":
+    main()
