@@ -46,6 +46,7 @@ class GeminiParser(Parser):
         self._working = False
         self._request = ""  # the id of the message that the model has yet to answer
         self._last_prompt = "", False  # its key, and whether a turn was open before it
+        self._spent: tuple[str, Json] = "", {}  # the last tokens reported, and their key
         self._rollback = ""  # the key of a failure that was inferred, until a record explains it
         self._texts: Recent[str, int] = Recent()  # by message id: the hash of the text that was reported
         self._statuses: Recent[str, str] = Recent()  # by call key
@@ -142,6 +143,9 @@ class GeminiParser(Parser):
 
     def _message(self, sink: Sink, message: Json) -> None:
         id, kind = message["id"], message["type"]
+        known = self._texts.get(id)
+        if known is not None and kind != "gemini":
+            return
         at = iso_seconds(message.get("timestamp")) or self._at
         if at > self._at:
             self._at = at
@@ -150,14 +154,11 @@ class GeminiParser(Parser):
         key = f"{self._id}:{id}"
         content = message.get("content")
         text = content if type(content) is str else _text(content)
-        known = self._texts.get(id)
         if kind == "gemini":
             self._answer(sink, key, at, message, text, known)
-        elif known is not None:
-            return
         elif kind == "user":
             self._request, self._rollback = id, ""
-            if text or not any("functionResponse" in part for part in _parts(content)):
+            if text or not _has(content, "functionResponse"):
                 self._user(sink, key, at, message, text)
         elif kind in ("info", "warning", "error"):
             self._notice(sink, key, at, kind, text)
@@ -166,15 +167,16 @@ class GeminiParser(Parser):
         self._texts.put(id, hash(text))
 
     def _user(self, sink: Sink, key: str, at: float, message: Json, text: str) -> None:
-        parts = _parts(message.get("content"))
-        text = _text(message.get("displayContent")) or text
+        content = message.get("content")
+        if "displayContent" in message:
+            text = _text(message["displayContent"]) or text
         if text.startswith(_SUMMARIES):
             self._compressed(sink, key, at, text)
         elif text.startswith(_OWN_COMMAND):
             sink.note(key, at, "!" + between(text, "```sh\n", "\n```"))
             if self.detail:
                 self.detail.injected(at, text)
-        elif text.startswith(_INJECTED) or text == "Please continue." or any("functionResponse" in p for p in parts):
+        elif text.startswith(_INJECTED) or text == "Please continue." or _has(content, "functionResponse"):
             if not self._project and (folders := between(text, "**Workspace Directories:**\n", "\n")):
                 self._project = folders.strip().removeprefix("- ")
                 sink.describe(project=self._project)
@@ -188,13 +190,13 @@ class GeminiParser(Parser):
                 sink.describe(title=text)
             sink.note(key, at, text)
             self._work(sink, at)
-        elif text.strip() or any("inlineData" in part for part in parts):
+        elif text.strip() or _has(content, "inlineData"):
             self._last_prompt, self._working = (key, self._working), True
             sink.prompt(key, at, text or "[image]")
             if 0 <= at - self._cancelled < _CANCEL_SECONDS:
                 self._rest(sink, at, interrupted=True, certain=False)
         if self.detail:
-            _show_images(self.detail, parts)
+            _show_images(self.detail, _parts(content))
 
     def _compressed(self, sink: Sink, key: str, at: float, summary: str) -> None:
         self._copying_until = at + _COPYING_SECONDS
@@ -217,7 +219,8 @@ class GeminiParser(Parser):
         if model != self._model and type(model) is str:
             self._model = model
             sink.describe(model=model)
-        if tokens := message.get("tokens"):
+        if (tokens := message.get("tokens")) and self._spent != (key, tokens):
+            self._spent = key, tokens
             get = tokens.get
             prompt_size, cached = get("input") or 0, get("cached") or 0
             output = (get("output") or 0) + (get("thoughts") or 0)
@@ -301,8 +304,14 @@ class GeminiParser(Parser):
 
 
 def _parts(content: Any) -> list[Json]:
+    if type(content) is list and len(content) == 1 and type(content[0]) is dict:
+        return content
     items = content if type(content) is list else [content] if content else []
     return [item if type(item) is dict else {"text": item} for item in items]
+
+
+def _has(content: Any, kind: str) -> bool:
+    return True in [kind in part for part in _parts(content)]
 
 
 def _text(content: Any) -> str:

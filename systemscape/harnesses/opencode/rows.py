@@ -16,7 +16,9 @@ from systemscape.model.records import decode
 TABLES = ("session", "session_v2", "message", "session_message", "part")  # an offset is rowid × 4 + the place here
 MOST_SESSIONS = 256
 MOST_MESSAGES = 2000  # of one session, on its first read
-MOST_BYTES = 32 << 20  # a cold read starts no further session past this
+MOST_BYTES = 32 << 20  # past this, a cold read takes only the ends of the last day's sessions
+LAST_MESSAGES = 20
+_DAY_MS = 24 * 3600_000
 _REMEMBERED = 4096  # sessions
 _BATCH = 32
 _RETITLED = 32  # the most recently active sessions, whose rows are checked on each pass
@@ -45,7 +47,7 @@ class Rows:
         self._active: Recent[str, None] = Recent(_RETITLED)
         self._due: dict[str, None] = {}  # sessions with news
         self._open: set[str] = set()  # sessions with an unsettled message
-        self._backlog: list[str] = []  # of the cold read, newest last
+        self._backlog: list[tuple[str, int]] = []  # of the cold read, newest last: id and time of update
         self._bytes = 0
         self._newest_ms = 0
 
@@ -57,14 +59,16 @@ class Rows:
         for row in self._sessions(query, list(self._active)):
             yield from self._describe(row)
         for id in list(self._due):
-            yield from self._follow(query, id)
+            yield from self._follow(query, id, MOST_MESSAGES)
             del self._due[id]
         while self._backlog:
-            if self._bytes > MOST_BYTES:
+            id, updated = self._backlog[-1]
+            spent = self._bytes > MOST_BYTES
+            if spent and updated < self._newest_ms - _DAY_MS:
                 self._omitted(f"{len(self._backlog)} older sessions are past the first {MOST_BYTES >> 20} MiB")
                 self._backlog.clear()
                 break
-            yield from self._follow(query, self._backlog[-1], cold=True)
+            yield from self._follow(query, id, LAST_MESSAGES if spent else MOST_MESSAGES, cold=True)
             self._backlog.pop()
 
     def transcript(self, query: Query, id: str) -> Iterator[tuple[int, Json]]:
@@ -100,14 +104,15 @@ class Rows:
             newest = self._newest(query, MOST_SESSIONS + 1)
             if len(newest) > MOST_SESSIONS:
                 self._omitted(f"only the newest {MOST_SESSIONS} sessions are read")
-            self._backlog, self._marks = newest[:MOST_SESSIONS][::-1], marks
+            self._backlog, self._marks = list(newest.items())[:MOST_SESSIONS][::-1], marks
             return
         for table in self._message_tables:
             last, mark = _last_row(query, table), self._marks.get(table, (0, ""))
             if last == mark:
                 continue
             if mark[0] and query(f"SELECT id FROM {table} WHERE rowid = ?", mark[:1]) != [{"id": mark[1]}]:
-                ids = self._newest(query, _RETITLED)  # an undo deleted the last rows, and their rowids are used again
+                # An undo has deleted the last rows, and their rowids may have been used again.
+                ids = list(self._newest(query, _RETITLED))
             else:
                 # An import adds every message at once, so this is bounded as the cold read is.
                 news = f"SELECT session_id FROM {table} WHERE rowid > ? ORDER BY rowid DESC LIMIT {MOST_MESSAGES * 10}"
@@ -116,10 +121,10 @@ class Rows:
             self._due.update(dict.fromkeys(ids))
             self._marks[table] = last
 
-    def _newest(self, query: Query, most: int) -> list[str]:
+    def _newest(self, query: Query, most: int) -> dict[str, int]:
         every = " UNION ALL ".join(f"SELECT id, time_updated FROM {table}" for table in self._session_tables)
-        rows = query(f"SELECT id FROM ({every}) ORDER BY time_updated DESC LIMIT ?", (2 * most,))
-        return list(dict.fromkeys(row["id"] for row in rows))[:most]
+        rows = query(f"SELECT id, max(time_updated) AS at FROM ({every}) GROUP BY id ORDER BY at DESC LIMIT ?", (most,))
+        return {row["id"]: row["at"] or 0 for row in rows}
 
     def _lively(self, id: str) -> bool:
         return id in self._progress and self._progress[id].latest_ms > self._newest_ms - _ABANDONED_MS
@@ -141,14 +146,14 @@ class Rows:
         sql = "SELECT 1 FROM session_message WHERE session_id = ? AND type IN ('user', 'assistant') LIMIT 1"
         return self._message_tables[-1 if len(self._message_tables) > 1 and query(sql, (id,)) else 0]
 
-    def _follow(self, query: Query, id: str, *, cold: bool = False) -> Iterator[tuple[int, Json]]:
+    def _follow(self, query: Query, id: str, most: int, *, cold: bool = False) -> Iterator[tuple[int, Json]]:
         sessions = self._sessions(query, [id])
         if not sessions:
             self._open.discard(id)
             return
         yield from self._describe(sessions[0])
         table = self._table_of(query, id)
-        progress = self._progress.pop(id, None) or _Progress(self._start(query, table, sessions[0]))
+        progress = self._progress.pop(id, None) or _Progress(self._start(query, table, sessions[0], most))
         self._progress.put(id, progress)
         if not cold or len(self._active) < _RETITLED:  # a cold read goes from newest to oldest
             self._active.pop(id, None)
@@ -177,7 +182,7 @@ class Rows:
             progress.unsettled.clear()
             self._open.discard(id)
 
-    def _start(self, query: Query, table: str, session: Json) -> tuple[int, str]:
+    def _start(self, query: Query, table: str, session: Json, most: int) -> tuple[int, str]:
         """Where to begin: after what a fork copied from a session that is still here, and not too far back."""
         id, created = session["id"], session["time_created"]
         start = _START
@@ -190,9 +195,9 @@ class Rows:
             )
             if first["time_created"] < created and query(original, (created, first["time_created"])):
                 start = created, ""
-        for row in query(f"{times} DESC, id DESC LIMIT 1 OFFSET {MOST_MESSAGES}", (id,)):
+        for row in query(f"{times} DESC, id DESC LIMIT 1 OFFSET {most}", (id,)):
             if row["time_created"] >= start[0]:
-                self._omitted(f"only the last {MOST_MESSAGES:,} messages of a session are read")
+                self._omitted(f"only the last {most:,} messages of some sessions are read")
                 start = row["time_created"], row["id"]
         return start
 
