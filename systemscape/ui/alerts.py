@@ -4,20 +4,13 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from systemscape.activity import Alert
 from systemscape.ui.terminal import Terminal
 from systemscape.ui.tmux import Tmux
 
 _TITLE = "systemscape"
 
 
-def deliver(alerts: Sequence[Alert], channels: Sequence[str], terminal: Terminal) -> None:
-    """Alerts that come together are delivered as one."""
-    if not alerts or not terminal.screen.started:
-        return
-    text = min(alerts, key=lambda alert: alert.state.rank).text
-    if len(alerts) > 1:
-        text += f", and {len(alerts) - 1} more"
+def deliver(text: str, channels: Sequence[str], terminal: Terminal) -> None:
     if "bell" in channels:
         terminal.screen.bell()
     if "desktop" in channels:

@@ -67,7 +67,8 @@ class App:
         # The first frame and the answer to a key come before any reading.
         if monitor.rest <= 0 and not (self._terminal.owed and self._terminal.ready):
             self._stale |= monitor.poll(time.monotonic() + SLICE_SECONDS)
-            deliver(monitor.alerts(), self._options.notify, self._terminal)
+            for alert in monitor.alerts():
+                deliver(alert.text, self._options.notify, self._terminal)
 
     def _refresh(self) -> None:
         self.watch.refresh()
@@ -150,10 +151,12 @@ def run(monitor: Monitor, options: Options, environ: Mapping[str, str]) -> int:
             app.widget.close_reader()
 
 
-def run_reader(path: Path, format: str, gate: Gate, options: Options, environ: Mapping[str, str]) -> int:
+def run_reader(
+    path: Path, format: str, gate: Gate, options: Options, environ: Mapping[str, str], *, private: bool = False
+) -> int:
     """Show the reader alone. A file that it refuses raises before the screen starts."""
     with open_terminal(options, environ) as terminal:
-        reading = Reading(path, format, gate, terminal)
+        reading = Reading(path, format, gate, private, terminal)
         try:
             return terminal.run(reading)
         finally:

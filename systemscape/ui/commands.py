@@ -150,7 +150,7 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
             self._board.say("The reader shows a log's text. Press p to leave private mode first.")
         else:
             event = self.details.event if self.details else next(iter(self._watch.events(session.id, limit=1)), None)
-            path = Path(event.origin.source if event else session.source)
+            path = Path((event and self._watch.monitor.path_of(event)) or session.source)
             try:
                 self.reader = open_reader(
                     path,

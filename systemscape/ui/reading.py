@@ -38,8 +38,8 @@ def show_reader(reader: "Reader", terminal: Terminal) -> float:
 class Reading:
     """The reader as a program of its own."""
 
-    def __init__(self, path: Path, format: str, gate: Gate, terminal: Terminal) -> None:
-        self._open = partial(open_reader, path, terminal, gate, on_close=terminal.quit, format=format)
+    def __init__(self, path: Path, format: str, gate: Gate, private: bool, terminal: Terminal) -> None:
+        self._open = partial(open_reader, path, terminal, gate, on_close=terminal.quit, format=format, private=private)
         self._terminal = terminal
         self._asked = False
         self.widget = self._open(kitty=False)
