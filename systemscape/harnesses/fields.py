@@ -29,7 +29,7 @@ def exited(code: object, output: str) -> str:
 def error_message(error: Any) -> str:
     """The sentence in an error, which providers wrap in objects, and in JSON within text."""
     if type(error) is dict:
-        found = (error.get(name) for name in ("message", "error", "data", "name", "type", "code"))
+        found = (error.get(name) for name in ("message", "error", "detail", "data", "name", "type", "code"))
         return next(filter(None, map(error_message, found)), "")
     text = string(error)
     start, end = text.find("{"), text.rfind("}") + 1

@@ -76,7 +76,7 @@ class AntigravityParser(Parser):
             self._result(sink, at, step, text, record)
         elif kind in _INJECTED:
             if kind == "CHECKPOINT":
-                sink.describe(title=between(text, "# USER Objective:\n", "\n").strip())
+                sink.describe(title=between(text, "# USER Objective:\n", "\n").strip("# "))
             if self.detail and text:
                 self.detail.injected(at, text)
         else:
@@ -111,10 +111,10 @@ class AntigravityParser(Parser):
         if tool_calls := record.get("tool_calls"):
             for position, item in enumerate(tool_calls):
                 self._open[step + 1 + position] = self._call(sink, f"{key}:{position}", at, item)
-        elif text and record.get("status", "DONE") == "DONE":
+            return
+        sink.begin_turn(at)  # work can resume with no prompt: after an error, or on a subagent's report
+        if text and record.get("status", "DONE") == "DONE":
             sink.end_turn(at)
-        else:
-            sink.begin_turn(at)
 
     def _call(self, sink: Sink, key: str, at: float, item: Json) -> _Call:
         tool, encoded = item["name"], item.get("args") or {}

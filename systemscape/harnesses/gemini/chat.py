@@ -236,10 +236,10 @@ class GeminiParser(Parser):
             ended = [self._call(sink, key, at, position, call) for position, call in enumerate(tool_calls)]
             if any(ended) and all(call.get("status") == "cancelled" for call in tool_calls):
                 self._rest(sink, self._at, interrupted=True)
-        elif known is None and text.strip():
-            self._rest(sink, at, certain=False)  # the same line is written when calls are about to follow
         elif known is None:
             self._work(sink, at)
+            if text.strip():
+                self._rest(sink, at, certain=False)  # the same line is written when calls are about to follow
 
     def _call(self, sink: Sink, message_key: str, at: float, position: int, call: Json) -> bool:
         """Report what is new about a call, and say whether it has just ended."""

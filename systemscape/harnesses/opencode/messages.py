@@ -118,7 +118,8 @@ class OpencodeParser(DatabaseParser):
             rows = [{"id": f"{key}:{position}", "data": part} for position, part in enumerate(data["content"])]
         if data.get("parentID") in self._own_commands:
             for row in rows:
-                sink.note(key, at, "!" + summarise(row["data"].get("state", {}).get("input")))
+                if state := row["data"].get("state"):
+                    sink.note(key, at, "!" + summarise(state.get("input")))
             return
         if key not in self._sent:
             sink.describe(model=string(data.get("modelID") or (data.get("model") or {}).get("id")))

@@ -100,14 +100,14 @@ class PiParser(Parser):
     def _begin(self, header: Json) -> Sink:
         name = os.path.basename(self.path).removesuffix(".jsonl")
         lineage = self._lineage
-        sink = self._sink = self.log.session(string(header.get("id")) or "/".join(lineage) or _session_id(name) or name)
+        # A subagent goes by its place, which is all that its own subagents know of it.
+        sink = self._sink = self.log.session("/".join(lineage) or string(header.get("id")) or _session_id(name) or name)
         sink.describe(
             project=string(header.get("cwd")),
             title=self._slot or string(header.get("title")) or (name if lineage else ""),
             model=string(header.get("modelId")),
             started=iso_seconds(header.get("timestamp")),
             parent="/".join(lineage[:-1]),
-            alias="/".join(lineage),
             agent="omp" if self._slot is not None and self.format == "pi" else "",
         )
         return sink
@@ -196,12 +196,10 @@ class PiParser(Parser):
             sink.end_turn(at, interrupted=True)
         elif stop == "error":
             sink.fail_turn(key, at, error_message(message.get("errorMessage")) or "The request failed")
-        elif called:
-            return
-        elif stop in ("toolUse", "deferred"):
-            sink.begin_turn(at)
-        else:
-            sink.end_turn(at, certain=stop in ("stop", "length"))
+        elif not called:
+            sink.begin_turn(at)  # it may be a retry, after an error that ended the turn
+            if stop not in ("toolUse", "deferred"):
+                sink.end_turn(at, certain=stop in ("stop", "length"))
 
     def _call(self, sink: Sink, key: str, at: float, block: Json) -> None:
         tool = block["name"]
