@@ -70,7 +70,8 @@ class AgentboxArchive(Parser):
     def _act(sink: Sink, key: str, at: float, hook: str, event: Json, metadata: Json) -> None:
         subject = next(filter(None, [_name(metadata.get(name)) for name in _SUBJECTS]), "")
         label = _name(metadata.get("action")) or _name(metadata.get("summary"))
-        call = ("Bash", Action.SHELL) if metadata.get("kind") == "trajectory-step" else _HOOK_CALLS.get(hook)
+        step = metadata.get("kind") == "trajectory-step"
+        call = ("Bash", Action.SHELL) if step else _HOOK_CALLS.get(hook)
         failure = _failure(event, metadata)
         if call:
             label = label or subject
@@ -84,7 +85,7 @@ class AgentboxArchive(Parser):
                 sink.note(key, at, label)
         if call or failure:
             sink.result(key, at, f"{failure}: {label}" if failure else "", Cause.ERROR if failure else None)
-        sink.end_turn(at, certain=False)  # steps come in a burst after the turn, and prove nothing about now
+        sink.end_turn(at, certain=step)  # steps are sent in a burst once the turn is over
 
 
 MANIFESTS = (

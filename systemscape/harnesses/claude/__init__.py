@@ -1,30 +1,9 @@
 """Claude Code: where its files are, and what each one is."""
 
-import re
-
 from systemscape.harnesses.claude.presence import ClaudePresence
+from systemscape.harnesses.claude.slug import project_slug
 from systemscape.harnesses.claude.transcript import ClaudeTranscript
 from systemscape.harnesses.manifest import Layout, Manifest, PathClass, Pattern, Place, Storage, Variable
-
-_LONGEST_SLUG = 200
-
-
-def project_slug(folder: str, home: str) -> str:
-    """The name of a project's folder under `projects`. Claude Code counts in UTF-16 units, as JavaScript does."""
-    units = memoryview(folder.encode("utf-16", "surrogatepass")).cast("H")[1:]
-    slug = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
-    if len(slug) <= _LONGEST_SLUG:
-        return slug
-    hashed = 0
-    for unit in units:
-        hashed = (hashed * 31 + unit) % 2**32
-    hashed = min(hashed, 2**32 - hashed)  # the magnitude of a signed 32-bit value
-    suffix = ""
-    while hashed:
-        hashed, digit = divmod(hashed, 36)
-        suffix = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + suffix
-    return f"{slug[:_LONGEST_SLUG]}-{suffix or 0}"
-
 
 MANIFESTS = (
     Manifest(

@@ -4,11 +4,13 @@ import os
 from collections import deque
 from enum import IntEnum
 
+from systemscape.harnesses.claude.slug import project_slug
 from systemscape.harnesses.parser import text_of
 from systemscape.harnesses.recent import Recent
 from systemscape.model import Json, Log, Sink
 
 _UUID_CHARS = 36
+_LONGEST_PATH = 1024
 _COPY_DELAY_SECONDS = 0.001  # a copy keeps its original's times, and must not pass for the older of the two
 
 
@@ -35,13 +37,23 @@ class Actor:
         self.output = 0  # the tokens of `reply` so far
 
 
+def _start_of(cwd: str, log_folder: str) -> str:
+    """A subagent starts wherever its parent had gone with `cd`. Its log lies under the slug of where that began."""
+    slugs, folder = log_folder.split(os.sep), cwd
+    while len(folder) <= _LONGEST_PATH and folder.strip("/") and os.path.basename(folder) != "worktrees":
+        if project_slug(folder) in slugs:
+            return folder
+        folder = folder.rpartition("/")[0]
+    return cwd
+
+
 class Actors:
     """A session appears with its first message, so a file of titles alone makes none."""
 
     def __init__(self, path: str, log: Log) -> None:
         folder, name = os.path.split(path)
         stem = name.removesuffix(".zst").removesuffix(".jsonl")
-        self._log = log
+        self._log, self._folder = log, folder
         self.agent = stem.removeprefix("agent-") if stem.startswith("agent-") else ""
         self._named = stem  # the session that the path names: a subagent's is its parent
         if self.agent:
@@ -50,7 +62,7 @@ class Actors:
         self._root = ""
         self.own: Actor | None = None
         self.started = 0.0
-        self.parent_agent = ""
+        self.parent_agent = self.project = ""
         self.uuids: deque[str] = deque(maxlen=256)
         self.summaries: Recent[str, str] = Recent()  # by the uuid that each describes, which may be in another file
         self.tasks: Recent[int, str] = Recent()  # the description of each subagent asked for, by its prompt's hash
@@ -86,7 +98,10 @@ class Actors:
         copied = self.agent or "forkedFrom" in record or stated != self._root
         started = self.started or (at + _COPY_DELAY_SECONDS if at and copied else at)
         # Later records follow the agent's `cd`, so only the first names the project.
-        sink.describe(project=record.get("cwd") or "", title=self._title[1], started=started)
+        self.project = text_of(record.get("cwd"))
+        if self.agent:
+            self.project = _start_of(self.project, self._folder)
+        sink.describe(project=self.project, title=self._title[1], started=started)
         self.adopt()
         return self.own
 
@@ -97,6 +112,6 @@ class Actors:
             actor = Actor(self._log.session(f"{self._root}/{agent or uuid}"), child=True)
             task = text_of(record.get("message", {}).get("content"))
             title = self.tasks.get(hash(task), task)
-            actor.sink.describe(project=record.get("cwd") or "", parent=self._root, title=title)
+            actor.sink.describe(project=self.project, parent=self._root, title=title)
         self._chains.put(agent or uuid, actor)
         return actor

@@ -99,6 +99,14 @@ def failure_cause(record: Json, output: str) -> Cause:
     return Cause.DENIED if denial or output.startswith(_REFUSALS) else Cause.ERROR
 
 
+def failure_text(output: str, cause: Cause) -> str:
+    """A refusal is worded as orders to the model, and only what the user added to it is news."""
+    if output.startswith(_REFUSALS[0]):
+        said = output.partition("the user said:")[2].strip()
+        return f"{'Refused' if cause is Cause.DENIED else 'Stopped'} by the user{': ' if said else ''}{said}"
+    return output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+
+
 def commit_text(commit: Json, output: str) -> str:
     """The hash, and the subject if the output has git's `[branch hash] subject` line."""
     subject = output.partition(f" {commit['sha']}] ")[2].partition("\n")[0]

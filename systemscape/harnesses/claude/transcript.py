@@ -82,7 +82,9 @@ class ClaudeTranscript(Parser):
         """A chain record's session, key and time."""
         actors = self._actors
         at = self._at = iso_seconds(record.get("timestamp"))
-        actor = actors.of(record, at)
+        actor = actors.own
+        if actor is None or record.get("isSidechain"):
+            actor = actors.of(record, at)
         key = record.get("uuid") or f"{self.path}@{offset}"
         actors.uuids.append(key)
         if key in actors.summaries:
@@ -117,7 +119,8 @@ class ClaudeTranscript(Parser):
         if last == "text":  # a thinking record can carry the stop reason before the text is written
             stop = message.get("stop_reason")
             if stop in ("end_turn", "stop_sequence", "refusal"):
-                sink.end_turn(at, certain=actor.child)  # a stop hook may yet continue the turn
+                # At a terminal, `turn_duration` follows unless a stop hook continues the turn. Elsewhere nothing does.
+                sink.end_turn(at, certain=actor.child or record.get("entrypoint", "").startswith("sdk"))
             elif stop is None and (actor.child or record.get("version", "").startswith(_UNMARKED_ENDS)):
                 sink.end_turn(at, certain=False)
         if (model := message.get("model")) != "<synthetic>":
@@ -144,7 +147,10 @@ class ClaudeTranscript(Parser):
         key, tool, arguments = block["id"], block["name"], block.get("input")
         action = ACTIONS.get(tool, Action.OTHER)
         paths = blocks.edited_paths(arguments) if action is Action.EDIT else ()
-        actor.sink.call(key, at, tool, action, blocks.call_summary(tool, arguments), arguments, paths)
+        summary = blocks.call_summary(tool, arguments)
+        if action is not Action.SHELL and not self.detail:  # in a narrow pane, a whole path would lose its file's name
+            summary = summary.removeprefix(f"{self._actors.project}/") if self._actors.project else summary
+        actor.sink.call(key, at, tool, action, summary, arguments, paths)
         if key in self._heard:
             actor.sink.running(key)
         if type(arguments) is dict:
@@ -177,8 +183,8 @@ class ClaudeTranscript(Parser):
         key, content = block["tool_use_id"], block.get("content")
         output = text_of(content)
         if block.get("is_error"):
-            output = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-            actor.sink.result(key, at, output, blocks.failure_cause(record, output))
+            cause = blocks.failure_cause(record, output)
+            actor.sink.result(key, at, blocks.failure_text(output, cause), cause)
         else:
             extra = record.get("toolUseResult")
             if (
@@ -242,7 +248,10 @@ class ClaudeTranscript(Parser):
         if subtype == "turn_duration":
             sink.end_turn(at)
         elif subtype == "compact_boundary":
-            sink.note(key, at, "Conversation compacted")
+            if self.detail:
+                self.detail.compaction(at, "")  # the summary is the next record
+            else:
+                sink.note(key, at, "Conversation compacted")
             if tokens := (record.get("compactMetadata") or {}).get("postTokens"):
                 sink.context(tokens)
         elif subtype == "api_error":
@@ -280,7 +289,8 @@ class ClaudeTranscript(Parser):
         elif kind == "permission-mode":
             self._permit(own, record.get("permissionMode"))
         elif kind == "relocated":
-            own.sink.describe(project=record["relocatedCwd"])
+            actors.project = text_of(record["relocatedCwd"])
+            own.sink.describe(project=actors.project)
         elif kind == "pr-link":
             url = record["prUrl"]
             if url not in self._heard:  # it is appended again and again

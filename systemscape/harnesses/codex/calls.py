@@ -119,6 +119,8 @@ class Calls:
         cause, output = outcomes.item_cause(item), outcomes.item_output(item)
         paths = outcomes.changed_paths(item) if "changes" in item and not cause else []
         failure = outcomes.with_exit_code(item.get("exit_code"), output) if cause else ""
+        if cause is Cause.DENIED:
+            failure = failure or "Refused by the user"
         late = call.key not in self._open
         if nested:
             self._itemised = True
@@ -152,7 +154,7 @@ class Calls:
     @staticmethod
     def _show_nested(detail: Detail, key: str, id: str, tool: str, item: Json, output: str) -> None:
         span = item.get("duration")
-        seconds = span.get("secs", 0) + span.get("nanos", 0) / 1e9 if type(span) is dict else None
+        seconds = round(span.get("secs", 0) + span.get("nanos", 0) / 1e9, 3) if type(span) is dict else None
         arguments = item.get("arguments") or item.get("invocation")
         if "command" in item:
             arguments = {"cmd": command_line(item["command"])}

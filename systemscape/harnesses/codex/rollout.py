@@ -90,9 +90,10 @@ class CodexRollout(Parser):
             thread.settings(payload)
         elif kind == "compacted":
             at = iso_seconds(record.get("timestamp"))
-            thread.sink.note(thread.key(offset), at, "Conversation compacted")
             if self.detail:
                 self.detail.compaction(at, text_of(payload.get("message")))
+            else:
+                thread.sink.note(thread.key(offset), at, "Conversation compacted")
         elif kind in _BOOKKEEPING or kind == "session_meta":
             return
         elif bare and kind not in _ENVELOPES:
@@ -223,7 +224,8 @@ class _Thread:
             text = text_of(event.get("content") or event.get("message"))
             if event.get("questions"):  # it bears the id of the call that asked, which returns at once
                 key = f"{key}?"
-                self.sink.wait(key, at, Wait.QUESTION, text)
+                if not self._detail:  # a reader has the question twice already, as the call and as the reply
+                    self.sink.wait(key, at, Wait.QUESTION, text)
             self._messages.reply(key, at, text, shown=True)
         elif kind in ("UserMessage", "user_message"):
             self._messages.prompt(key, at, event)
@@ -260,8 +262,8 @@ class _Thread:
                 self.sink.fail_turn(self._failure, at, outcomes.error_text(error))
             elif not self._failure:
                 self.sink.end_turn(at)
-                if self._plan and self.interactive:  # it offers to implement the plan, and records no answer
-                    self.sink.wait("plan", at, Wait.PLAN, self._plan, certain=False)
+                if self._plan and self.interactive and not self._detail:  # it now offers to implement the plan
+                    self.sink.wait("plan", at, Wait.PLAN, self._plan)
         elif kind == "turn_aborted":
             self._calls.end_turn()
             reason = event.get("reason") or "interrupted"
