@@ -331,11 +331,15 @@ class Transcript:
     @branch.setter
     def branch(self, number: int) -> None:
         self.drain()
+        self.choose(number)
+        self.drain()
+
+    def choose(self, number: int) -> None:
+        """Begin to switch to a branch. It shows once the transcript is `surveyed` again."""
         chosen, leaf = [(None, None), *self._tips()][number]
         for survey in self.surveys:
             survey.tree.leaf = leaf if survey is chosen else None
         self._work = self._survey()
-        self.drain()
 
     def reveal(self, place: Place) -> None:
         """Choose a branch that the place is on."""

@@ -1,5 +1,7 @@
 """What a message is called, on a screen or in plain text."""
 
+import time
+
 from systemscape.transcript.messages import Message, Role
 
 _NAMES = {
@@ -25,3 +27,11 @@ def mark(message: Message) -> str:
     if message.role is not Role.TOOL:
         return _MARKS.get(message.role, "·")
     return "✗" if message.failed else "–" if message.cause else "✓" if message.finished else "…"
+
+
+def clock(at: float, pattern: str = "%H:%M:%S") -> str:
+    """A local time, or nothing where the log has none or an impossible one."""
+    try:
+        return time.strftime(pattern, time.localtime(at)) if at else ""
+    except (OverflowError, OSError, ValueError):
+        return ""

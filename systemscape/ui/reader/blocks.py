@@ -1,13 +1,12 @@
 """One message as lines: a header, and as much of its body as its fold allows."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from systemscape.text import age, count, cut, plural, width
 from systemscape.transcript import Form, Message, Part, Picture, Role
-from systemscape.transcript.wording import mark, speaker
+from systemscape.transcript.wording import clock, mark, speaker
 from systemscape.ui.reader import markup, styles
 from systemscape.ui.reader.pictures import Shown
 from systemscape.ui.reader.rows import Line, Row, Span, plain
@@ -15,8 +14,10 @@ from systemscape.ui.reader.styles import DIM, PLAIN, accent
 
 _INDENT: tuple[Span, ...] = ((PLAIN, "  "),)
 _PREVIEW_ROWS = {Form.CODE: 8, Form.DIFF: 14, Form.ERROR: 10, Form.OUTPUT: 4, Form.PROSE: 3, Form.ARGUMENTS: 4}
-_ROOM_FOR_TOKENS = 96  # columns
-_ROOM_FOR_TIMES = 50
+_ERROR_START_LINES = 2
+_FACTS_COLUMNS = 40
+_ROOM_FOR_TOKENS = 70  # columns
+_ROOM_FOR_TIMES = 56
 _LEAST_SECONDS = 1  # a call that took less is not timed
 
 
@@ -41,22 +42,15 @@ class Block:
     rows: dict[int, Row] = field(default_factory=dict)
 
 
-def clock(at: float, pattern: str = "%H:%M:%S") -> str:
-    try:
-        return time.strftime(pattern, time.localtime(at)) if at else ""
-    except (OverflowError, OSError, ValueError):
-        return ""
-
-
 def gist(message: Message) -> str:
     """The start of a message as one line."""
     parts = (part.opening[0] for part in (message.summary, *message.parts) if part)
     return " ".join(next(filter(None, parts), "")[:1024].split())
 
 
-def _facts(message: Message, room: int) -> str:
+def _facts(message: Message, room: int, *, crowded: bool) -> str:
     facts = []
-    if (tokens := message.tokens) and room >= _ROOM_FOR_TOKENS and any(tokens):
+    if (tokens := message.tokens) and room >= _ROOM_FOR_TOKENS and not crowded and any(tokens):
         facts.append(f"{count(tokens.input + tokens.cache_read + tokens.cache_write)} in, {count(tokens.output)} out")
     if room >= _ROOM_FOR_TIMES:
         if message.seconds and message.seconds >= _LEAST_SECONDS:
@@ -68,7 +62,7 @@ def _facts(message: Message, room: int) -> str:
 def header(message: Message, agent: str, words: str, room: int, others: int = 0) -> tuple[Line, bool]:
     """One row, and whether all the words fit in it."""
     name = cut(speaker(message, agent), max(1, room - 2))
-    facts = _facts(message, room)
+    facts = _facts(message, room, crowded=width(name + words) + _FACTS_COLUMNS > room)
     aside = " ".join(
         filter(None, [message.cause if not message.failed else "", f"({message.actor})" * bool(message.actor)])
     )
@@ -81,7 +75,7 @@ def header(message: Message, agent: str, words: str, room: int, others: int = 0)
     padding = " " * (left - width(shown) + 2)
     quiet = message.role not in (Role.TOOL, Role.PROMPT, Role.REPLY, Role.NOTE)
     spans += [(DIM if quiet else PLAIN, gap + shown), (DIM, padding + facts if facts and left >= 0 else "")]
-    return Line(spans, clip=False if left >= 0 else True), shown == words
+    return Line(spans, clip=True), shown == words
 
 
 def _part_lines(message: Message, form: Form, text: str, room: int) -> list[Line]:
@@ -97,43 +91,53 @@ def _part_lines(message: Message, form: Form, text: str, room: int) -> list[Line
     if form is Form.REMARK:
         return plain(text, styles.CAUTION)
     if form in (Form.OUTPUT, Form.ERROR):
-        style = styles.ERROR if form is Form.ERROR else DIM
-        return plain(text, PLAIN if form is Form.OUTPUT else style, [(style, "│ ")])
+        return plain(text, PLAIN, [(styles.ERROR if form is Form.ERROR else DIM, "│ ")])
     return plain(text, styles.CODE if form is Form.CODE else DIM)
 
 
-def _opening(lines: list[Line], budget: int, room: int) -> tuple[list[Line], int]:
-    """As many lines as fill about that many rows, and how many are not shown whole."""
+def _fitting(lines: list[Line], budget: int, room: int) -> list[Line]:
+    """As many lines as fill about that many rows. The last may be cut."""
     shown: list[Line] = []
     for line in lines:
         rows = 1 + max(0, len(line.text) - 1) // room
         if rows > budget + (len(shown) == len(lines) - 1):  # a last row takes no more room than a count of it
-            if budget > 0:
+            if budget > 0 and not shown:
                 shown.append(line._replace(spans=[(line.spans[0][0], cut(line.text, budget * room * 7 // 8))]))
-            return shown, len(lines) - len(shown) + (budget > 0)
+            break
         shown.append(line)
         budget -= rows
-    return shown, 0
+    return shown
+
+
+def _preview(block: Block, form: Form, lines: list[Line], unread: int, room: int) -> list[Line]:
+    """The start of a part; of an error, the end too, since that is where a command says what went wrong."""
+    if form is Form.OUTPUT:
+        lines = [line._replace(spans=[(DIM, line.text)]) for line in lines]
+    start, end = _fitting(lines, _PREVIEW_ROWS[form], room), []
+    if start == lines and not unread:
+        return lines
+    if form is Form.ERROR and not unread and len(start) > _ERROR_START_LINES:
+        start = start[:_ERROR_START_LINES]
+        end = _fitting(lines[len(start) :][::-1], _PREVIEW_ROWS[form] - len(start), room)[::-1]
+    block.hides = True
+    while start and not start[-1].text.strip():
+        start.pop()
+    more = len(lines) + unread - len(start) - len(end)
+    bar = lines[0].lead if form in (Form.OUTPUT, Form.ERROR) else ()
+    return [*start, *[Line([(styles.ASIDE, f"… {plural(more, 'more line')}")], bar)] * bool(more), *end]
 
 
 def _body(block: Block, parts: list[Part], fold: Fold, room: int) -> Iterator[Line]:
     message = block.message
     explained = bool(message.summary and message.summary.opening[0])
     for part in parts:
-        text, beyond = (part.text, 0) if fold is Fold.OPEN else part.opening
+        text, unread = (part.text, 0) if fold is Fold.OPEN else part.opening
         if fold is Fold.AJAR and part.form is Form.ARGUMENTS and explained:
             block.hides |= bool(text)
         elif text:
             lines = _part_lines(message, part.form, text, room)
-            if fold is Fold.AJAR and part.form in _PREVIEW_ROWS:
-                if part.form is Form.OUTPUT:
-                    lines = [line._replace(spans=[(DIM, line.text)]) for line in lines]
-                lines, left_out = _opening(lines, _PREVIEW_ROWS[part.form], max(1, room - 2))
-                if left_out + beyond:
-                    block.hides = True
-                    bar = lines[-1].lead if part.form in (Form.OUTPUT, Form.ERROR) else ()
-                    lines.append(Line([(styles.ASIDE, f"… {plural(left_out + beyond, 'more line')}")], bar))
-            yield from lines
+            previewed = fold is Fold.AJAR and part.form in _PREVIEW_ROWS and lines
+            yield from _preview(block, part.form, lines, unread, max(1, room - 2)) if previewed else lines
 
 
 def lay_out(
@@ -152,10 +156,8 @@ def lay_out(
         parts = [part for part in parts if part is not lead]
         repeated = any(part.form is Form.CODE and part.opening == lead.opening for part in parts)
         if (not fits or "\n" in lead.opening[0]) and not repeated:
-            if fold is Fold.OPEN or message.role is Role.NOTE:
-                parts.insert(0, lead)
-            else:
-                block.hides = True
+            block.hides = fold is Fold.AJAR
+            parts = [lead] * (fold is Fold.OPEN) + parts
     margin = ((accent(message), "│ "),) if message.role is Role.PROMPT else _INDENT
     block.lines = [top, *(line.inside(margin) for line in _body(block, parts, fold, room - 2))]
     for shown in (picture(one, room - 2) for one in message.pictures):

@@ -76,7 +76,7 @@ class Browser(urwid.Widget):
         name = ("folder" if _is_folder(entry) else "file") if self._private else self._gate.name(entry.name)
         return name + "/" * _is_folder(entry)
 
-    def _row(self, entry: FileEntry) -> urwid.Widget:
+    def _row(self, entry: FileEntry) -> urwid.AttrMap[urwid.Text]:
         folder, columns = _is_folder(entry), min(self._columns, _WIDEST)
         kind = "" if folder else "credentials" if harnesses.is_auth(entry.path) else self._format_of(entry.path) or ""
         readable = kind not in ("", "credentials")

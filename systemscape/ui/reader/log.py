@@ -9,10 +9,10 @@ import urwid
 
 from systemscape.text import count, fit, plural
 from systemscape.transcript import Place, Refused, Transcript
-from systemscape.transcript.wording import mark, speaker
+from systemscape.transcript.wording import clock, mark, speaker
 from systemscape.ui.reader import markup, strip, styles
 from systemscape.ui.reader.bars import Sheet, bar, body_rows, framed, hinted
-from systemscape.ui.reader.blocks import Fold, clock, gist
+from systemscape.ui.reader.blocks import Fold, gist
 from systemscape.ui.reader.finder import Finder
 from systemscape.ui.reader.keys import COMMANDS, KEYS
 from systemscape.ui.reader.pane import Pane
@@ -47,6 +47,7 @@ class LogView(urwid.Widget):
         self._pane = Pane(transcript, gallery)
         self._strip = strip.Strip(transcript, lambda: self._pane.extent)
         self._wanted = None if at_offset is None else transcript.locate(at_offset)  # until the user moves
+        self._left_crossings: dict[int, int] | None = None  # of the branch being left, during a switch
         self._size = (0, 0)
         self._sheet: Sheet | None = None
         self._editor: urwid.Edit | None = None
@@ -66,6 +67,9 @@ class LogView(urwid.Widget):
             return False
         if transcript.surveyed and self._wanted and self._size[0]:
             self._go_to_wanted()
+        if transcript.surveyed and self._left_crossings is not None:
+            self._go_to_parting(self._left_crossings)
+            self._left_crossings = None
         return transcript.surveyed or transcript.version != version or deadline - self._shown_at > _PROGRESS_SECONDS
 
     def _go_to_wanted(self) -> None:
@@ -132,11 +136,13 @@ class LogView(urwid.Widget):
         if not transcript.surveyed or transcript.branches == 1:
             self._say("The log has one branch." if transcript.surveyed else "The branches are not known yet.")
             return
-        before = transcript.crossings()
-        transcript.branch = (transcript.branch + 1) % transcript.branches
+        self._left_crossings = transcript.crossings()
+        transcript.choose((transcript.branch + 1) % transcript.branches)
+
+    def _go_to_parting(self, before: dict[int, int]) -> None:
         self._pane.sync(force=True)
-        parting = min(transcript.crossings().keys() - before.keys(), default=None)
-        if parting is not None and (message := transcript.near(Place(parting))):
+        parting = min(self.transcript.crossings().keys() - before.keys(), default=None)
+        if parting is not None and (message := self.transcript.near(Place(parting))):
             self._pane.centre(message)
 
     def next_session(self) -> None:

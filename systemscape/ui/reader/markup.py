@@ -76,7 +76,7 @@ def _prose(line: str, room: int, base: urwid.AttrSpec) -> Line:
     if _RULE.fullmatch(line.strip()):
         return Line([(DIM, "─" * min(room, 40))])
     if item := _ITEM.fullmatch(line):
-        marker = f"{item[1]}{item[2] if item[2][0].isdigit() else '·' if item[1] else '•'} "
+        marker = f"{item[1]}{item[2] if item[2][0].isdigit() else '·' if item[1] else '–'} "
         return Line(inline(item[3], base), [(DIM, marker)], [(PLAIN, " " * len(marker))])
     if line.startswith(">"):
         return Line(inline(line[1:].removeprefix(" "), styles.EMPHASIS if base is PLAIN else base), [(DIM, "│ ")])

@@ -40,13 +40,13 @@ class _Walker(urwid.ListWalker[Position, Row]):
         if position.line + 1 < len(self._pane.block(position.place).lines):
             return self._item(Position(position.place, position.line + 1))
         block = self._pane.beside(position.place, backward=False)
-        return self._item(block and Position(block.message.place))
+        return self._item(Position(block.message.place) if block else None)
 
     def get_prev(self, position: Position) -> tuple[Any, Any]:
         if position.line:
             return self._item(Position(position.place, position.line - 1))
         block = self._pane.beside(position.place, backward=True)
-        return self._item(block and Position(block.message.place, len(block.lines) - 1))
+        return self._item(Position(block.message.place, len(block.lines) - 1) if block else None)
 
 
 class Pane(urwid.Widget):
@@ -88,7 +88,7 @@ class Pane(urwid.Widget):
 
     def beside(self, place: Place, *, backward: bool) -> Block | None:
         message = next(self.transcript.walk(place, backward=backward), None)
-        return message and self._block_of(message)
+        return self._block_of(message) if message else None
 
     def row(self, position: Position) -> Row:
         block = self._blocks[position.place]
@@ -134,7 +134,7 @@ class Pane(urwid.Widget):
 
     def to_end(self) -> None:
         block = self.beside(END, backward=True)
-        self.current, self.following = block and block.message, True
+        self.current, self.following = block.message if block else None, True
         if block:
             self._put(Position(block.message.place, len(block.lines) - 1), self._size[1] - 1)
         else:
@@ -233,8 +233,8 @@ class Pane(urwid.Widget):
             if kept and any(at.place == kept.place for at, _ in self._screen):
                 self.current = kept
         else:
-            line = min(top.line, len(self._block_of(message).lines) - 1) if message.place == top.place else 0
-            self._put(Position(message.place, line), -part)
+            line, part = (top.line, part) if message.place == top.place else (0, 0)
+            self._put(Position(message.place, min(line, len(self._block_of(message).lines) - 1)), -part)
 
     def render(self, size: Any, focus: bool = False) -> urwid.Canvas:
         self.sync(size)

@@ -109,7 +109,7 @@ def _pixels(image: "Image", columns: int, rows: int, look: Look) -> list[Line]:
         zip(colours[at:][:columns], colours[at + columns :], strict=False) for at in range(0, len(colours), 2 * columns)
     )
     return [
-        Line([(urwid.AttrSpec(f"#{top}", f"#{bottom}", 1 << 24), "▀") for top, bottom in row], clip=True)
+        Line([(urwid.AttrSpec(f"#{top}", f"#{bottom}", 16777216), "▀") for top, bottom in row], clip=True)
         for row in pairs
     ]
 

@@ -17,7 +17,7 @@ class Line(NamedTuple):
     spans: Sequence[Span] = ()
     lead: Sequence[Span] = ()  # the margin of its first row
     hang: Sequence[Span] | None = None  # that of the rows it wraps onto, where it differs
-    clip: bool = False  # for pixels, which must not wrap
+    clip: bool = False  # for a header or a row of pixels, which must not wrap
 
     @property
     def text(self) -> str:
@@ -68,7 +68,7 @@ class Row(urwid.Widget):
         super().__init__()
         self._line = line
         self._margin = sum(width(text) for _, text in line.lead)
-        spans = _highlighted(line, pattern) if pattern and not line.clip else line.spans
+        spans = _highlighted(line, pattern) if pattern else line.spans
         self._text = text_widget(spans, wrap="clip" if line.clip else "space")
 
     def _indent(self, columns: int) -> int:

@@ -13,9 +13,9 @@ from systemscape.ui.reader.styles import DIM, PLAIN, style
 
 COLUMNS = 3
 LOOKS: dict[Mark, Span] = {
-    Mark.FAILURE: (style("dark red"), "✗"),
-    Mark.PROMPT: (style("dark green"), "●"),
-    Mark.COMPACTION: (style("brown"), "─"),
+    Mark.FAILURE: (style("dark red"), "━"),
+    Mark.PROMPT: (style("dark green"), "─"),
+    Mark.COMPACTION: (style("brown"), "━"),
     Mark.EDIT: (style("dark magenta"), "·"),
     Mark.REPLY: (style("light blue"), "·"),
     Mark.TOOL: (DIM, "·"),

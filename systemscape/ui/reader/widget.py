@@ -13,7 +13,7 @@ from systemscape.ui.reader.browser import Browser
 from systemscape.ui.reader.log import LogView
 from systemscape.ui.reader.pictures import Gallery
 
-# urwid asks the terminal for drags only. Switching hovering off switches all tracking off, so drags are asked for again.
+# urwid asks the terminal for drags only. Turning hovering off turns all tracking off, so drags are asked for again.
 _HOVER_ON, _HOVER_OFF, _DRAGS_ON = "\x1b[?1003h", "\x1b[?1003l", "\x1b[?1002h"
 _IDLE_SECONDS = 60
 
