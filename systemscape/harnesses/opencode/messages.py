@@ -249,7 +249,7 @@ def _named_paths(arguments: Json) -> list[str]:
 
 
 def _show_edit(detail: Detail, key: str, path: str, arguments: Json, metadata: Json) -> None:
-    if patch := string(metadata.get("diff") or arguments.get("patchText")):
+    if "oldString" not in arguments and (patch := string(metadata.get("diff") or arguments.get("patchText"))):
         detail.patch(key, patch)
     else:
         after = string(arguments.get("newString") or arguments.get("content"))
