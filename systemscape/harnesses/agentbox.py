@@ -5,7 +5,8 @@ from typing import Any
 
 from systemscape.harnesses.manifest import Manifest, PathClass, Pattern, Place
 from systemscape.harnesses.parser import Parser
-from systemscape.model import Action, Cause, Json, Sink
+from systemscape.harnesses.recent import Recent
+from systemscape.model import Action, Cause, Json, Log, Sink
 
 # Type 3 is named "delete", and also stands for a failed command and for an agent that ends.
 _ACTION_NAMES = {0: "query", 1: "update", 2: "create", 3: "action", 4: "link", 5: "transform"}
@@ -32,6 +33,10 @@ def _failure(event: Json, metadata: Json) -> str:
 class AgentboxArchive(Parser):
     format = "agentbox"
 
+    def __init__(self, path: str, log: Log) -> None:
+        super().__init__(path, log)
+        self._tasks: Recent[str, str] = Recent(1024)  # the latest of each session
+
     @classmethod
     def recognises(cls, records: Sequence[Json]) -> bool:
         return any(
@@ -45,18 +50,21 @@ class AgentboxArchive(Parser):
             raise ValueError("the timestamp is not in milliseconds")
         metadata = record["metadata"] if type(record.get("metadata")) is dict else {}
         actor = _name(record.get("source_agent_id")) or "unknown"
-        session = f"archive:{_name(record.get('handoff_id')) or _name(metadata.get('session_id')) or actor}"
+        group = _name(record.get("handoff_id")) or _name(metadata.get("session_id"))
+        session = f"archive:{group or actor}"
         # `id` starts again with the server, and a step that is sent again keeps only its `step_id`.
         key = _name(metadata.get("step_id")) or f"{stamp}:{_name(record.get('id')) or offset}:{actor}"
         hook, other = _name(metadata.get("hook")), _name(metadata.get("agentId"))
         if self.detail:
             self.detail.identify(hook or _name(metadata.get("kind")) or _name(record.get("type")), key)
 
+        if hook == "pre-task":
+            self._tasks.put(session, _name(metadata.get("description"))[:1024])
         sink = self.log.session(session)
         sink.describe(
             agent=f"archive:{actor}",
             project=_name(metadata.get("project")) or _name(metadata.get("cwd")),
-            title=_name(metadata.get("description")) if hook == "pre-task" else "",
+            title=self._tasks.get(session) or group or f"Agent {actor}",
             alias=f"agent:{other}" if hook == "agent-terminate" and other else "",
         )
         if hook == "agent-spawn" and other:

@@ -58,3 +58,9 @@ def test_odd_metadata_is_ignored_and_a_bad_time_is_counted(tmp_path):
     odd = {"metadata": {"action": {"a": 1}, "hook": [], "summary": "\x1b[2Jfine"}}
     _, events, coverage = read(tmp_path, {"metadata": "text", "action_type": 4}, {"timestamp": "noon"}, odd)
     assert (texts(events, "event"), coverage.malformed_lines) == (["link", "fine"], 1)
+
+
+def test_a_session_is_named_for_its_task_or_else_its_group_or_actor(tmp_path):
+    task = {"source_agent_id": 1, "metadata": {"hook": "pre-task", "description": "Prune"}}
+    sessions, _, _ = read(tmp_path, task, {"source_agent_id": 1}, {"source_agent_id": 2}, {"handoff_id": "chain"})
+    assert {session.title for session in sessions} == {"Prune", "Agent 2", "chain"}
