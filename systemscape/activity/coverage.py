@@ -22,7 +22,7 @@ def cover(sources: Sequence[Source], store: Store, crawler: Crawler | None = Non
     if store.evicted:
         limits.append(f"only {store.capacity:,} events are held, so the oldest have gone; counts still include them")
     faults = list(crawl_faults(crawler)) if crawler else []
-    remarks = []
+    remarks: list[str] = []
     for source in sources:
         limits += (f"{source.path}: {note}" for note in source_limits(source))
         faults += (f"{source.path}: {note}" for note in source_faults(source))

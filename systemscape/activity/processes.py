@@ -108,7 +108,8 @@ class HostProcesses(ProcessTable):
 
     def children(self, pid: int, since: float) -> Sequence[int]:
         entries = self._list()
-        family, parents = [], {pid}
+        family: list[int] = []
+        parents = {pid}
         while parents := {child for child, entry in entries.items() if entry.parent in parents} - {pid, *family}:
             family += parents
         return [child for child in family if (process := self.get(child)) and process.started >= since]

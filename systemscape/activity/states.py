@@ -65,7 +65,7 @@ def judge(case: Case, now: float) -> Verdict:
         if silence > limit:
             return Verdict(State.ENDED, verdict.reason, verdict.certain, case.latest, verdict.doing)
     if silence > limit and not case.subagents:
-        return Verdict(State.ENDED, "no sign of life", False, case.latest, _last_words(turn))
+        return Verdict(State.ENDED, "no sign of life", silence > ABANDONED_SECONDS, case.latest, _last_words(turn))
     return verdict._replace(certain=False) if silence > LINGER_SECONDS else verdict
 
 

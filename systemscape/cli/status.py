@@ -17,7 +17,9 @@ _TMUX_STYLES = {
 
 def status(sessions: Sequence[Session], *, tmux: bool = False, ascii_only: bool = False) -> str:
     """Marks and counts only, so that no text from a log can reach a tmux format."""
-    counts = Counter(session.state for session in sessions if session.state is not State.ENDED and not session.stale)
+    counts = Counter[State](
+        session.state for session in sessions if session.state is not State.ENDED and not session.stale
+    )
     parts = {state: f"{state.mark(ascii_only)} {counts[state]}" for state in State if counts[state]}
     parts = parts or {State.ENDED: f"{State.ENDED.mark(ascii_only)} 0"}
     return "  ".join(f"#[{_TMUX_STYLES[state]}]{part}#[default]" if tmux else part for state, part in parts.items())

@@ -32,7 +32,7 @@ def print_document(monitor: Monitor) -> None:
 
 
 def follow(monitor: Monitor) -> None:
-    """What exists, ending with coverage; then what happens. It returns when nobody is listening."""
+    """What exists, between two coverage lines; then what happens. It returns when nobody is listening."""
     monitor.drain()
     monitor.news()
     private = monitor.private
@@ -42,6 +42,8 @@ def follow(monitor: Monitor) -> None:
     covered_at = 0.0
     listener = select.poll()
     listener.register(sys.stdout, 0)  # only errors and hang-ups are reported
+    _send([{"coverage": coverage_json(monitor.coverage()) | {"now": iso(monitor.clock()), "snapshot": True}}])
+    sys.stdout.buffer.flush()
     changed = True
     while True:
         if changed:
