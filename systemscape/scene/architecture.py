@@ -134,7 +134,7 @@ def _storeys(design: int, width: int, left: int, grain: int, dark: bool, rows: i
     level = np.arange(rows - _BASEMENT, -_BASEMENT, -1)[:, None] - 1
     floor = level // (2 * grain)
     marked = (lit > Part.WINDOWS + 1) & (not dark)  # a failure or a commit always has a window to show in
-    on = ((_CHANCE[floor % 64, bays] < (70 if dark else 232)) | marked) & (lit > 0)
+    on = ((_CHANCE[floor % 64, bays] < (96 if dark else 232)) | marked) & (lit > 0)
     return np.where(on & (level >= 0) & (level % (2 * grain) >= grain), lit + 4 * floor, bare).astype(np.int16)
 
 

@@ -17,7 +17,7 @@ TOUR_DRIFT, CALM_DRIFT = 0.012, 0.004  # radians a second
 SWAY = 0.42  # radians either side of the usual view
 VISITS_PER_ROUND = 4
 # How soon a session is due another visit, by the rank of its state.
-_APPEAL = (8.0, 5.0, 2.0, 1.0, 1.0, 0.2)
+_APPEAL = (8.0, 5.0, 2.0, 1.2, 1.2, 0.2)
 
 
 class Director:
@@ -104,6 +104,8 @@ class Director:
         self._requests.clear()
         if self._touring:
             self._tour()
+        elif self.subject is not None and not self._city.find(self.subject):  # it has left, or is not drawn
+            self.subject, self._whole, self._outline = None, True, -1
         if self._whole and self._outline != self._city.outline:
             self._follow_skyline()
         if at_once and t < self._move.ends:
@@ -140,13 +142,13 @@ class Director:
     def _next(self) -> Tower | None:
         """The most overdue: the urgent come first and come back soonest, but everyone has a turn."""
         standing = self._city.standing
-        self._visited = {id: at for id, at in self._visited.items() if self._city.find(id)}
+        # A newcomer counts as having waited a while already.
+        self._visited = {tower.session.id: self._visited.get(tower.session.id, self._t - 90) for tower in standing}
         living = [tower for tower in standing if tower.session.state is not State.ENDED]
         here = self._move.at(self._t)
-        longest = self._t - min(self._visited.values(), default=self._t) + 90
 
         def due(tower: Tower) -> float:
-            waited = self._t - self._visited.get(tower.session.id, self._t - longest)
+            waited = self._t - self._visited[tower.session.id]
             journey = math.hypot(tower.x - here.x, tower.z - here.z)
             return (waited - 30) * _APPEAL[tower.session.urgency[0]] / (1 + min(journey / 60, 0.4))
 
@@ -180,6 +182,7 @@ class Director:
         if seconds is None:
             across = math.hypot(goal.x - here.x, goal.z - here.z) * math.exp(min(goal.zoom, here.zoom))
             seconds = 12 if self.calm else min(3.2 + 1.5 * across + 1.2 * abs(goal.zoom - here.zoom), 7)
+            seconds += 2 * abs(goal.yaw - here.yaw)
         drift = math.copysign(CALM_DRIFT if self.calm else TOUR_DRIFT, goal.yaw - here.yaw)
         # It drifts through the pose that was framed, which comes halfway through its stay.
         goal = goal._replace(yaw=goal.yaw - drift * stay / 2)

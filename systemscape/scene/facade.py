@@ -65,8 +65,8 @@ def storeys(floors: bytes) -> NDArray[np.uint8]:
 def spread(merged: NDArray[np.uint8], floors: int) -> NDArray[np.uint8]:
     """The runs fitted to that many floors. No flag is lost."""
     starts = np.arange(floors) * len(merged) // floors
-    fitted: NDArray[np.uint8] = merged[starts] | np.bitwise_or.reduceat(merged, starts) & (_FAILED | _COMMITTED)
-    return fitted
+    flags = np.bitwise_or.reduceat(merged, starts) & (_FAILED | _COMMITTED)
+    return np.asarray(merged[starts] | flags, np.uint8)
 
 
 @lru_cache(maxsize=256)

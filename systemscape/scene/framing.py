@@ -54,7 +54,7 @@ def close_up(tower: Tower, size: Size, yaw: float, tilt: float = 0.0, aside: flo
     share = min(0.46 / max(tower.goal, 5.0), 0.13 * width / height)
     shift = aside * width / (share * height)
     x, z = tower.x - shift * math.cos(yaw), tower.z + shift * math.sin(yaw)
-    return Pose(x, z, yaw, math.log(share), 0.8, tilt)
+    return Pose(x, z, yaw, math.log(share), 0.78, tilt)
 
 
 def blockers(subject: Tower, towers: Iterable[Tower], view: View) -> dict[Tower, float]:

@@ -12,7 +12,7 @@ from systemscape.scene.palette import Ink, mix
 
 
 def draw_land(picture: Pixels, view: View, layout: Layout, light: Light, first: int, last: int) -> None:
-    """Look up the plot under each pixel of those rows. Shores are found on the picture, so they are always a pixel thick."""
+    """Look up the plot under each pixel of those rows. Shores are found on the picture, so never thin to nothing."""
     first, last = max(first, view.horizon + 1), min(last, view.height)
     if last - first < 2:
         return

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from systemscape.model import Band
 from systemscape.scene.camera import NEAREST, View
 from systemscape.scene.city import City, Tower
 from systemscape.scene.daylight import Light
 from systemscape.scene.layout import PITCH
 from systemscape.scene.paint import Pixels, Points, plot
 from systemscape.scene.palette import BAND_COLOURS, Ink, mix
-from systemscape.model import Band
 
 MOST_ARCS, MOST_ROADS = 24, 12
 

@@ -35,7 +35,7 @@ class Placed:
     width: int
     top: int  # the corner of its facade's pixels
     left: int
-    glows: bool  # it casts light on the ground and the water
+    lit: bool  # it is not in shadow
     peak: int  # the highest row of it or its emblem
 
 
@@ -67,12 +67,12 @@ class Raster:
         placed, first, last = self._place(view, light, t, grain, focus)
         if light.blends:
             for one in placed:
-                if one.glows:
+                if one.lit:
                     lighten(picture, one.foot + one.width // 3, one.left, one.facade.reflection)
         ground.draw_land(picture, view, city.layout, light, first, last)
         if light.blends:
             for one in placed:
-                if one.glows:
+                if one.lit and not one.mood.dark:
                     radius = 2 * round(one.width * (0.95 if one.mood.calling else 0.6)) + 1
                     depth = min(max(1, round(radius * (one.foot - view.horizon) / view.focal * 1.2)), radius)
                     glow = ground.pool(one.mood.glow, radius, depth, _GLOW[one.mood.state])
@@ -95,8 +95,8 @@ class Raster:
         by_id = {one.tower.session.id: one for one in placed}
         arcs = _arcs(picture, by_id)
         if emblems:
-            for one in placed:
-                if one.tower not in focus.veils and one.glows:
+            for one in sorted(placed, key=lambda one: one.mood.calling):
+                if one.tower not in focus.veils and one.lit:
                     _emblem(picture, one, grain)
         return Still(picture, view, by_id, arcs, grain)
 
@@ -109,8 +109,8 @@ class Raster:
             farthest, nearest = min(farthest, nearness), max(nearest, nearness)
             size = view.size(nearness)
             # Whole cells up and down: windows then keep to one half of their cells, and do not flicker in a move.
-            width, height = max(2, round(tower.breadth * size)), round(tower.height(t) * size * view.stretch / 2) * 2
-            column, foot = round(x), round(y / 2) * 2
+            foot, roof = round(y / 2) * 2, round((y - tower.height(t) * size * view.stretch) / 2) * 2
+            column, width, height = round(x), max(2, round(tower.breadth * size)), foot - roof
             if nearness >= NEAREST or not -width < column < view.width + width or foot - height - width > view.height:
                 continue
             if not height and t < tower.moved + 1:
@@ -125,9 +125,9 @@ class Raster:
             haze = min(max(int((1.1 - nearness) * 1.8 * HAZE_LEVELS), 0), HAZE_LEVELS)
             facade.refresh(shape, tower.session.floors, (light, mood, haze, int(lean * TURN_LEVELS), shadow))
             top = foot - facade.plan.foot
-            left, glows = column - width // 2, not mood.dark and shadow < 2
+            left, lit = column - width // 2, shadow < 2
             placed.append(
-                Placed(tower, mood, facade, nearness, column, foot, foot - height, width, top, left, glows, top)
+                Placed(tower, mood, facade, nearness, column, foot, foot - height, width, top, left, lit, top)
             )
         placed.sort(key=lambda one: one.nearness)
         reach = SHORE / view.distance
@@ -187,8 +187,9 @@ def _arcs(picture: Pixels, placed: dict[str, Placed]) -> list[tuple[Points, Poin
 
 
 def _emblem(picture: Pixels, one: Placed, grain: int) -> None:
-    loud, roomy = one.mood.calling, one.width >= 8 * grain and len(picture) >= 80
-    if (loud or roomy) and (sign := signs.emblem(one.mood.state, one.mood.colour, grain, loud=loud, roomy=roomy)):
+    loud, roomy = one.mood.calling, len(picture) >= 100
+    wanted = loud or (roomy and one.width >= 8 * grain)
+    if wanted and (sign := signs.emblem(one.mood.state, one.mood.colour, grain, loud=loud, roomy=roomy)):
         height, width = sign.mask.shape
         one.peak = one.roof - one.width // 6 - height - 2 * grain
         stamp(picture, one.peak, one.column - width // 2, *sign)

@@ -48,7 +48,6 @@ _EMBLEMS = {
     State.FAILED: "#...# .#.#. ..#.. .#.#. #...#",
     State.DONE: "....## #..##. ####.. .##...",
 }
-_SMALL_EMBLEMS = {State.NEEDS_YOU: "##. ..# .#. ... .#.", State.FAILED: "#.# .#. #.#"}
 
 
 class Sign(NamedTuple):
@@ -67,8 +66,8 @@ def _write(text: str, font: dict[str, str], scale: int) -> Mask:
 
 def _badge(lettering: Mask, margin: int, ground: int, ink: int) -> Sign:
     pixels = np.where(np.pad(lettering, margin), ink, ground).astype(np.uint32)
-    mask = np.ones(pixels.shape, bool)
-    mask[:: len(mask) - 1, :: mask.shape[1] - 1] = margin < 2
+    mask: Mask = np.ones_like(pixels, bool)
+    mask[:: len(mask) - 1, :: len(mask[0]) - 1] = margin < 2
     return Sign(pixels, mask)
 
 
@@ -83,7 +82,7 @@ def emblem(state: State, colour: int, scale: int, *, loud: bool, roomy: bool) ->
     """A loud one is cut out of a solid badge."""
     if state not in _EMBLEMS:
         return None
-    mark = _write("!", {"!": (_EMBLEMS if roomy else _SMALL_EMBLEMS)[state]}, scale)
+    mark = _write("!", {"!": _EMBLEMS[state]}, scale)
     if loud:
         return _badge(mark, scale * (1 + roomy), colour | Ink.SIGN, PANEL | Ink.WALL)
     return _outlined(mark, colour)

@@ -31,7 +31,7 @@ def ridges(cpu: Sequence[float], memory: Sequence[float], width: int, height: in
         for peaks, size in ((13, 0.11), (37, 0.045)):
             crags = [(-1) ** peak * chance.uniform(0.1, 1) * size for peak in range(peaks)]
             level += np.interp(across, np.linspace(0, 1, peaks), crags)
-        return np.maximum(level * tallest, 1).astype(np.intp)
+        return np.asarray(np.maximum(level * tallest, 1), np.intp)
 
     return ridge(memory, 3, 0.24), ridge(cpu, 8, 0.12)
 

@@ -143,7 +143,7 @@ class Stage:
         if still is None or redrawn or (due and _shift(still.view, pose) > LEAST_SHIFT * director.touring):
             view = View(pose, width, height)
             self._focus.follow(city, subject, view, t, arrived=arrived, at_once=at_once)
-            emblems = height >= 36 and not self.look.ascii_only
+            emblems = height >= 48 and not self.look.ascii_only
             still = self.still = self._raster.draw(self._backdrop, view, light, t, self._focus, emblems)
             redrawn = True
         picture = still.pixels.copy()
@@ -152,10 +152,9 @@ class Stage:
             effects.bracket(picture, one)
         if tally := signs.tally(city.calling, width, height, self.look.ascii_only):
             stamp(picture, signs.MARGIN, signs.MARGIN, *tally.sign)
-        if self._changed("labels", int(now), int(t * 2), city.omitted, id(tally)) or redrawn:
-            if at_once:
-                self._labeller.forget()
-            self.labels = self._labeller.arrange(still, t, now, subject, tally)
+        moving = director.touring or not self.settled
+        if self._changed("labels", int(now), int(t * 2), city.omitted, id(tally), moving) or redrawn:
+            self.labels = self._labeller.arrange(still, t, now, subject, tally, moving=moving)
         self._planes, self._clusters = to_planes(picture, self.look), []
         self._letter()
 

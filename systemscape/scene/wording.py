@@ -22,9 +22,10 @@ def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: 
     doubt = "stale: " if session.stale else "" if session.certain else f"{session.label}: "
     name = _name(session, widest - 4 - len(doubt))
     first = (Span(f" {session.state.mark(ascii_only)} {doubt}", colour, bold=True), Span(f"{name} "))
-    if full and session.doing and session.state is State.WORKING:
-        room = min(widest, max(text.width(name) + 4, 24))
-        return first, (Span(text.fit(f"   {session.doing}", room - 1) + " ", MUTED),)
+    if full and session.state is State.WORKING:  # always the same size, whatever it is doing
+        room = min(widest, max(text.width(name) + 4, 28))
+        doing = text.fit(session.doing or session.reason or session.label, room - 4)
+        return first, (Span(f"   {doing} ", MUTED),)
     return (first,)
 
 
@@ -62,7 +63,7 @@ def _chip(session: Session, now: float, ascii_only: bool, widest: int) -> Span:
     state = session.label.upper() if session.calling and session.certain else session.label
     note = " · stale" if session.stale else " · seen" if session.seen else ""
     words = f" {session.state.mark(ascii_only)} {state}{note} "
-    aged = f"{words}{text.age(now - session.since)} "
+    aged = f"{words}{text.age(now - session.since):>3} "
     return Span(aged if len(aged) <= widest else words, _colour(session), bold=True, chip=True)
 
 

@@ -3,7 +3,7 @@
 import random
 
 from systemscape.model import Clash, Counts, Session, State
-from systemscape.scene.cells import Look
+from systemscape.scene.cells import CLUSTER, Look
 from systemscape.scene.stage import Stage
 
 NOW = 1_800_000_000.0
@@ -52,3 +52,31 @@ def staged(sessions, look=Look(), touring=True):  # noqa: B008
     stage.update(sessions, 0)
     stage.settle()
     return stage
+
+
+def tour(stage, seconds, size=(120, 36), fps=12, start=0.0, hour=22):
+    """Yields the time and the cells of each frame."""
+    for number in range(int(seconds * fps)):
+        t = start + number / fps
+        yield t, stage.frame(*size, t, NOW + t, hour)
+
+
+def picture(stage, size=(200, 60), t=0.0, hour=22):
+    return stage.frame(*size, t, NOW, hour)
+
+
+def words(cells):
+    return "\n".join(
+        "".join(cells.clusters[glyph - CLUSTER] if glyph >= CLUSTER else chr(glyph) for glyph in row if glyph)
+        for row in cells.glyphs.tolist()
+    )
+
+
+def visible_share(stage, id):
+    """How much of that tower's own pixels is in the last picture."""
+    one, pixels = stage.still.placed[id], stage.still.pixels
+    rows, columns = one.facade.mask.nonzero()
+    own = one.facade.pixels[rows, columns]
+    rows, columns = rows + one.top, columns + one.left
+    inside = (rows >= 0) & (rows < len(pixels)) & (columns >= 0) & (columns < pixels.shape[1])
+    return (pixels[rows[inside], columns[inside]] == own[inside]).sum() / len(own)

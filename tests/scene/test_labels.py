@@ -1,0 +1,95 @@
+from dataclasses import replace
+from itertools import combinations, pairwise
+
+import pytest
+
+from systemscape import text
+from systemscape.model import Clash, State
+from systemscape.scene.palette import STATE_COLOURS
+from tests.scene.towns import picture, session, staged, tour, town, words
+
+
+def count_area(cells, state):
+    return int((cells.background[:12, :24] == STATE_COLOURS[state]).sum())
+
+
+@pytest.mark.parametrize(("count", "size"), [(12, (60, 12)), (60, (200, 60)), (256, (80, 50))])
+def test_labels_stay_apart_and_inside_the_pane(count, size):
+    sessions = [replace(one, state=State.NEEDS_YOU) if n % 9 == 0 else one for n, one in enumerate(town(count))]
+    stage, seen = staged(sessions), 0
+    for _ in tour(stage, 90, size, fps=2):
+        boxes = [label.box for label in stage.labels]
+        seen += len(boxes)
+        assert all(0 <= top < bottom <= size[1] and 0 <= left < right <= size[0] for top, left, bottom, right in boxes)
+        for a, b in combinations(boxes, 2):
+            assert a.bottom <= b.top or b.bottom <= a.top or a.right <= b.left or b.right <= a.left
+    assert seen > 300
+
+
+def test_labels_neither_shake_nor_blink():
+    stage = staged(town(24))
+    places = {f"s{n}": [] for n in range(24)}
+    for _ in tour(stage, 75, (160, 48)):
+        boxes = {label.session: label.box for label in stage.labels if label.session != stage.subject}
+        for id, history in places.items():
+            history.append(boxes.get(id))
+    assert sum(any(history) for history in places.values()) >= 5
+    for history in places.values():
+        for start in range(len(history) - 12):
+            second = history[start : start + 12]
+            assert sum((a is None) != (b is None) for a, b in pairwise(second)) <= 2
+            for edge in (0, 1):
+                steps = [b[edge] - a[edge] for a, b in pairwise(second) if a and b and a[edge] != b[edge]]
+                assert sum(a * b < 0 for a, b in pairwise(steps)) <= 2
+
+
+@pytest.mark.parametrize("columns", range(36, 48))
+def test_wide_and_combining_text_keeps_every_row_its_width(columns):
+    title = "e\u0301tude 返金テーブルを移行する 👩‍💻 の続き"
+    sessions = [session("a", State.NEEDS_YOU, "決済", title=title, doing=title), session("b", title="n\u0303 " + title)]
+    stage = staged(sessions, touring=False)
+    for selected in (None, "b"):
+        stage.select(selected)
+        stage.settle()
+        shown = words(picture(stage, (columns, 24)))
+        assert "e\u0301tude 返金" in shown
+        assert {text.width(line) for line in shown.split("\n")} == {columns}
+
+
+def test_a_label_names_the_district_worktree_and_host():
+    shown = words(picture(staged([session("a", place="shop", title="Fix cart", worktree="feat-x", host="lab")])))
+    assert " shop " in shown
+    assert "lab: Fix cart [feat-x]" in shown
+
+
+@pytest.mark.parametrize("state", [State.NEEDS_YOU, State.DONE])
+@pytest.mark.parametrize("size", [(200, 60), (60, 16)])
+def test_a_guess_is_worded_as_one(state, size):
+    assert "probably" in words(picture(staged([session("a", state, certain=False)]), size))
+    assert "probably" not in words(picture(staged([session("a", state)]), size)).lower()
+
+
+def test_the_count_is_large_until_the_session_is_seen():
+    asking = session("a", State.NEEDS_YOU)
+    loud, quiet = picture(staged([asking])), picture(staged([replace(asking, seen=True)]))
+    assert count_area(loud, State.NEEDS_YOU) > 70
+    assert count_area(quiet, State.NEEDS_YOU) == 0
+    assert (loud.background[0, 90:110] != quiet.background[0, 90:110]).any()  # the beam
+    assert "NEEDS YOU" not in words(quiet)
+    assert count_area(picture(staged([session("a", State.FAILED)])), State.FAILED) > 70
+
+
+def test_a_stale_session_says_so_and_loses_its_colour():
+    cells = picture(staged([session("a", host="lab", stale=True)]))
+    assert "stale" in words(cells)
+    assert STATE_COLOURS[State.WORKING] not in cells.background
+
+
+def test_the_caption_says_what_the_subject_is_doing_and_warns_of_a_clash():
+    clash = (Clash("b", "/srv/app/cart.tsx", True),)
+    stage = staged([session("a", doing="Bash: make test", clashes=clash), session("b")], touring=False)
+    stage.select("a")
+    stage.settle()
+    bottom = "\n".join(words(picture(stage)).split("\n")[-6:])
+    assert "Bash: make test" in bottom
+    assert "another session is editing cart.tsx" in bottom
