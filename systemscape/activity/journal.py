@@ -60,7 +60,7 @@ class Journal:
             self.presences.pop(gate.name(id), None)
         elif type(presence.pid) in (int, type(None)) and type(presence.namespace) is type(presence.start_ticks) is str:
             self.presences[gate.name(id)] = presence._replace(
-                at=min(float(presence.at), self._store.now),
+                at=min(float(presence.at or self.modified), self._store.now),
                 launched=float(presence.launched),
                 project=gate.name(presence.project),
             )

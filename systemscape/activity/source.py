@@ -149,7 +149,7 @@ class Source:
         self.modified = feed.journal.modified
         if self._tail_first and not feed.behind:
             self._tail_first = False
-            if isinstance(feed, LineFeed) and feed.tailer.gap_bytes:
+            if feed.tailer.gap_bytes if isinstance(feed, LineFeed) else feed.journal.omissions:
                 self.rebuild = self._open(self._window)
         return self._touch()
 
@@ -192,6 +192,7 @@ class Source:
         parser = pattern.parser(self.path, journal)
         feed: Feed
         if isinstance(parser, DatabaseParser):
+            parser.tails_only = window == TAIL_BYTES
             feed = DatabaseFeed(self.path, parser, journal)
         elif pattern.storage is Storage.DOCUMENT:
             feed = DocumentFeed(self.path, parser, journal)

@@ -50,15 +50,13 @@ class Tree:
         self._queue: list[tuple[float, int, Folder]] = []  # newest first
         self._order = itertools.count()
         self._listing: Iterator[int] | None = None
-        self._only = ""  # the name of a root that is one file
+        self._only = os.path.basename(root.path) if os.path.isfile(root.path) else ""  # a root that is one file
         if root.manifest:
             self.rules = [Rule(root.manifest, pattern) for pattern in root.patterns]
-            fork = globs.start(pattern.glob for pattern in root.patterns)
+            fork = globs.start("*" if self._only else pattern.glob for pattern in root.patterns)
         else:
             self.rules = [Rule(manifest, pattern) for manifest in manifests() for pattern in manifest.patterns]
             anywhere = [f"**/{pattern.glob}" for _, pattern in self.rules if pattern]
-            if os.path.isfile(root.path):
-                self._only = os.path.basename(root.path)
             loose = ("*", ".*") if self._only else _LOOSE_GLOBS
             self.rules += [Rule(None, None)] * len(loose)
             fork = globs.start([*anywhere, *loose], hidden=True)

@@ -51,6 +51,7 @@ class DatabaseParser(Parser):
     """Reads SQLite: it chooses the rows, and each comes back to `feed` as a record."""
 
     tables: ClassVar[frozenset[str]] = frozenset()  # the only ones that it is allowed to read
+    tails_only = False  # set before the first pass: the ends of the latest sessions are enough for now
 
     def changes(self, query: Query) -> Iterator[tuple[int, Json]]:
         """Yield (offset, record) for what is new or changed since the last pass, in small queries.

@@ -39,7 +39,7 @@ class OpencodeParser(DatabaseParser):
         self._sent: Recent[str, str | None] = Recent(_REMEMBERED)  # unfinished messages, and their calls' statuses
 
     def changes(self, query: Query) -> Iterator[tuple[int, Json]]:
-        return self._rows.changes(query)
+        return self._rows.changes(query, self.tails_only)
 
     def transcript(self, query: Query, session: str) -> Iterator[tuple[int, Json]]:
         return self._rows.transcript(query, session)

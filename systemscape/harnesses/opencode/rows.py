@@ -51,7 +51,7 @@ class Rows:
         self._bytes = 0
         self._newest_ms = 0
 
-    def changes(self, query: Query) -> Iterator[tuple[int, Json]]:
+    def changes(self, query: Query, tails_only: bool) -> Iterator[tuple[int, Json]]:
         self._check_schema(query)
         self._notice(query)
         self._open = {id for id in self._open if self._lively(id)}
@@ -63,7 +63,7 @@ class Rows:
             del self._due[id]
         while self._backlog:
             id, updated = self._backlog[-1]
-            spent = self._bytes > MOST_BYTES
+            spent = tails_only or self._bytes > MOST_BYTES
             if spent and updated < self._newest_ms - _DAY_MS:
                 self._omitted(f"{len(self._backlog)} older sessions are past the first {MOST_BYTES >> 20} MiB")
                 self._backlog.clear()
