@@ -12,6 +12,7 @@ from systemscape.ui import theme
 from systemscape.ui.alerts import deliver
 from systemscape.ui.board import SCENE_TOP, Board
 from systemscape.ui.commands import Commands
+from systemscape.ui.compose import darken
 from systemscape.ui.load import SAMPLE_SECONDS
 from systemscape.ui.options import Options
 from systemscape.ui.reading import Reading, show_reader
@@ -119,7 +120,7 @@ class App:
         text_changed = terminal.owed
         if self._text_due:
             self._text_due = False
-            text_changed |= board.arrange(columns, rows) | self.widget.arrange(columns, rows)
+            text_changed |= self.widget.arrange(columns, rows) | board.arrange(columns, rows)
         if not board.scene_rows:
             screen.scene, moved = None, False
         elif moved := (
@@ -132,7 +133,8 @@ class App:
             if not self._staged:
                 self._staged = True
                 board.tour.update(self.watch.sessions)
-            screen.scene = (board.tour.frame(columns, board.scene_rows, clock, self.watch.now), SCENE_TOP)
+            picture = board.tour.frame(columns, board.scene_rows, clock, self.watch.now)
+            screen.scene = (darken(picture) if board.dimmed else picture, SCENE_TOP)
         if text_changed:
             screen.use(theme.OWN if board.is_flat(columns, rows) else theme.NIGHT)
             terminal.draw(self.widget)

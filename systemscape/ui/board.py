@@ -28,6 +28,7 @@ class Board(Sheet):
         self.flat = flat  # as the user chose
         self.load = Load()
         self.coverage = Coverage()
+        self.dimmed = False  # a dialog is over it
         self.scene_rows = 0  # 0 while there is no picture
         self.on_mouse: Callable[[int, int, int], None] = lambda button, column, row: None
         self._table = Flat(watch)
@@ -38,6 +39,10 @@ class Board(Sheet):
 
     def is_flat(self, columns: int, rows: int) -> bool:
         return self.flat or columns < SCENE_FROM[0] or rows < SCENE_FROM[1]
+
+    @property
+    def message(self) -> str:
+        return self._message[0] if time.monotonic() < self._message[1] else ""
 
     def say(self, message: str) -> None:
         self._message = (message, time.monotonic() + _MESSAGE_SECONDS)
@@ -50,13 +55,13 @@ class Board(Sheet):
     def arrange(self, columns: int, rows: int) -> bool:
         """Returns whether any line changed."""
         watch, flat = self.watch, self.is_flat(columns, rows)
-        message = self._message[0] if time.monotonic() < self._message[1] else ""
+        message = self.message
         footed = rows >= _FOOTER_FROM_ROWS or (bool(message) and rows > 1)
         room = rows - 1 - footed
         self.scene_rows = 0
         body: list[tuple[Line, str | None]]
         if not watch.sessions:
-            notice = chrome.notice(chrome.nothing_to_show(watch, self.coverage, room), columns, room)
+            notice = chrome.notice(chrome.nothing_to_show(watch, self.coverage, columns, room), columns, room)
             body = [(line, None) for line in notice]
         elif flat:
             body = self._table.lines(columns, room)
@@ -65,6 +70,8 @@ class Board(Sheet):
             self.scene_rows = room - strip_rows
             hole: Line = ((SCENE, " " * columns),)
             body = [*[(hole, None)] * self.scene_rows, *chrome.strip(watch, watch.selected, columns, strip_rows)]
+        if self.dimmed and not self.scene_rows:
+            body = [((("rule", "".join(text for _, text in line)),), None) for line, _ in body]
         self._owners = [None, *(owner for _, owner in body)]
         lines = [self._header(columns), *(line for line, _ in body), *[()] * (room - len(body))]
         if footed:
@@ -83,6 +90,8 @@ class Board(Sheet):
         return chrome.header(self.watch, notes, load, mode, columns)
 
     def _footer(self, columns: int, flat: bool) -> Line:
+        if self.dimmed:
+            return chrome.footer((), (("esc", "close"),), columns)
         if self.watch.replay:
             return chrome.footer(chrome.progress(self.watch), chrome.REPLAY_HINTS, columns)
         hints = chrome.FLAT_HINTS if flat else chrome.TOUR_HINTS if self.tour.stage.touring else chrome.PAUSED_HINTS

@@ -5,16 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
+from textwrap import wrap
 
 from systemscape.model import Band, Coverage, State
-from systemscape.text import cut, plural
+from systemscape.text import cut
 from systemscape.ui import table
 from systemscape.ui.lines import Line, Span, join, line_width, spread
 from systemscape.ui.theme import BAND_ROLES
 from systemscape.ui.watch import Watch
+from systemscape.ui.wording import looked_in
 
 _MARGIN: Span = (None, " ")
 _PROGRESS_CELLS = 16
+_NOTICE_CELLS = 72
 
 Hints = tuple[tuple[str, str], ...]  # keys and what they do; the first are dropped first
 TOUR_HINTS: Hints = (("/", "filter"), ("j/k", "select"), ("enter", "details"), ("space", "pause"), ("f", "flat"))
@@ -63,9 +66,11 @@ def _counts(counts: tuple[int, ...], calling: bool, worded: int) -> Line:
 
 @lru_cache(maxsize=8)
 def _header(counts: tuple[int, ...], calling: bool, must: Line, extras: Line, columns: int) -> Line:
-    """Gives up, in turn: the first extra (the load), the name, the words, and the other extras from the last."""
-    forms = [(True, len(State), extras), (True, len(State), extras[1:]), (False, len(State), extras[1:])]
-    forms += [(False, worded, extras[1:end]) for end, worded in product(range(len(extras), 0, -1), (2, 1, 0))]
+    """Gives up, in turn: the load, the name, the lesser words, the clock, the mode, and the last words."""
+    _, mode, clock = extras
+    forms: list[tuple[bool, int, Line]] = [(True, len(State), extras), (True, len(State), (mode, clock))]
+    forms += [(False, len(State), (mode, clock)), (False, 2, (mode, clock)), (False, 1, (mode,))]
+    forms += [(False, 0, (mode,)), (False, 0, ())]
     for named, worded, kept in forms:
         name: Line = (("strong", "systemscape "),) if named or not any(counts) else ()
         left = (_MARGIN, *join([name, _counts(counts, calling, worded)]))
@@ -78,9 +83,13 @@ def _header(counts: tuple[int, ...], calling: bool, must: Line, extras: Line, co
 def header(watch: Watch, notes: Line, load: str, mode: str, columns: int) -> Line:
     tally = Counter(session.state for session in watch.everyone)
     calling = any(session.calling for session in watch.everyone)
-    clock = "" if watch.day and not watch.replay else time.strftime("%a %H:%M", time.localtime(watch.now))
+    clock = (
+        ""
+        if watch.day and not watch.replay
+        else time.strftime("%H:%M" if watch.day else "%a %H:%M", time.localtime(watch.now))
+    )
     extras = (("dim", load), ("dim" if mode == "TOUR" else "strong", mode), (None, clock))
-    return _header(tuple(tally[state] for state in State), calling, (*notes, *_badges(watch)), extras, columns)
+    return _header(tuple(tally[state] for state in State), calling, (*_badges(watch), *notes), extras, columns)
 
 
 def strip(watch: Watch, subject: str | None, columns: int, rows: int) -> list[tuple[Line, str | None]]:
@@ -128,7 +137,7 @@ def notice(lines: Sequence[Line], columns: int, rows: int) -> list[Line]:
     return [*[()] * ((rows - len(lines)) * 2 // 5), *((indent, *line) for line in lines)][:rows]
 
 
-def nothing_to_show(watch: Watch, coverage: Coverage, rows: int) -> list[Line]:
+def nothing_to_show(watch: Watch, coverage: Coverage, columns: int, rows: int) -> list[Line]:
     if watch.everyone:
         return [(("strong", "No session matches the filter."),), (("dim", "Esc clears it."),)]
     if watch.monitor.loading:
@@ -140,10 +149,10 @@ def nothing_to_show(watch: Watch, coverage: Coverage, rows: int) -> list[Line]:
         ((None, "Start an agent, and it appears here."),),
         ((None, "For a look now: "), (State.WORKING, "systemscape --demo")),
     ]
-    room = rows - len(offer) - 2
-    roots = list(coverage.roots)
-    if room < 2 or not roots:
+    room, cells = rows - len(offer) - 2, max(1, min(columns - 2, _NOTICE_CELLS))
+    places = [line for roots in looked_in(coverage.roots) for line in wrap(roots, cells, break_on_hyphens=False)]
+    if room < 2 or not places:
         return offer
-    if len(roots) > room:
-        roots[room - 1 :] = [f"and {plural(len(roots) - room + 1, 'other place')} (press ?)"]
-    return [*offer, (), (("dim", "Looked in:"),), *((("dim", f"  {root}"),) for root in roots)]
+    if len(places) > room:
+        places[room - 1 :] = ["and more: press ?"]
+    return [*offer, (), ((None, "Looked in:"),), *((("dim", line),) for line in places)]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from systemscape.ui.reader import Reader
 
 _WHEEL = {4: -1, 5: 1}  # by mouse button
-_DETAILS_SIZE, _HELP_SIZE = (140, 50), (TWO_COLUMNS_FROM + 12, 40)  # at most
+_DETAILS_SIZE, _HELP_SIZE = (140, 50), (TWO_COLUMNS_FROM + 12, 39)  # at most
 
 
 class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
@@ -72,11 +72,13 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
 
     def arrange(self, columns: int, rows: int) -> bool:
         """Put whatever is open on top, to fit this size. Returns whether that changed the screen."""
-        margin = (8, 6) if columns >= 100 and rows >= 36 else (0, 2 * (rows >= 20))
+        self._board.dimmed = self._helping or bool(self.details)
+        # The header and the footer stay in view where they can, and always while the footer has something to say.
+        margin = (8, 6) if columns >= 100 and rows >= 36 else (0, 2 * (rows >= 16 or bool(self._board.message)))
         largest = _HELP_SIZE if self._helping else _DETAILS_SIZE
         size = (min(columns - margin[0], largest[0]), min(rows - margin[1], largest[1]))
         changed = bool(self.details and not self._helping and self.details.arrange(*size))
-        layout = (columns, rows, self.reader, self._editor, self.details, self._helping and self._watch.monitor.private)
+        layout = (size, self.reader, self._editor, self.details, self._helping and self._watch.monitor.private)
         if (layout, self._helping) == self._layout:
             return changed
         self._layout = (layout, self._helping)
@@ -84,7 +86,7 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
         if self.reader:
             self.original_widget = self.reader
         elif self._editor:
-            self.original_widget = urwid.Overlay(self._editor, self._board, "left", columns, "bottom", "pack")
+            self.original_widget = urwid.Overlay(self._editor, self._board, "left", ("relative", 100), "bottom", "pack")
         elif dialog and size[0] >= 16 and size[1] >= 6:
             self.original_widget = urwid.Overlay(dialog, self._board, "center", size[0], "middle", size[1])
         else:

@@ -9,7 +9,7 @@ import numpy as np
 import wcwidth
 from numpy.typing import NDArray
 
-from systemscape.scene.cells import CLUSTER, DEFAULT, WIDE_TAIL, Cells
+from systemscape.scene.cells import CLUSTER, DEFAULT, INDEXED, WIDE_TAIL, Cells
 from systemscape.text import to_ascii, width
 
 SCENE = "scene"  # the display attribute of the cells that the scene shows through
@@ -104,6 +104,13 @@ class Typesetter:
             planes[0, edge + 1] = SPACE
         planes[0, edge] = SPACE
         return _Row(planes[:, : self._columns].copy(), clusters)
+
+
+def darken(cells: Cells) -> Cells:
+    """Halves the brightness of RGB colours, in place."""
+    for colours in (cells.foreground, cells.background):
+        np.copyto(colours, colours >> 1 & 0x7F7F7F, where=colours < INDEXED)
+    return cells
 
 
 def compose(layer: Layer, scene: Cells, top: int) -> Cells:

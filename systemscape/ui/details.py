@@ -3,26 +3,28 @@
 import re
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import urwid
+from wcwidth import wrap
 
 from systemscape.model import Event, Session, State
-from systemscape.text import age, count, fit, plural
-from systemscape.ui import table
+from systemscape.text import age, count, cut, fit, plural
 from systemscape.ui.chrome import Hints, hint_line
-from systemscape.ui.flat import event_text, kind_word, text_role
 from systemscape.ui.lines import Line, Sheet, clip, join, line_width
 from systemscape.ui.panel import framed, labelled, scrolling, text
 from systemscape.ui.theme import BAND_ROLES
 from systemscape.ui.watch import Watch
+from systemscape.ui.wording import VERB_CELLS, event_text, place, state_role, text_role, title, verb
 
 _RECENT_EVENTS = 500
-_LABEL_CELLS = 9
+_LABEL_CELLS = 8
 _PIECE_CHARS = 2000  # a longer line of a record is laid out in pieces, as they come into view
 _SHOWN_CLASHES = 3
+_WRAPPED_LINES = 3
 _JSON_KEY = re.compile(r'\s*"[^"\\]{0,80}":')
 _DOT = ("dim", " · ")
-_HINTS: Hints = (("x", "seen"), ("o", "pane"), ("v", "reader"), ("↑↓", "scroll"), ("j/k", "event"), ("esc", "close"))
+_HINTS: Hints = (("x", "seen"), ("o", "pane"), ("v", "reader"), ("↑↓", "scroll"), ("j/k", "event"))
 
 
 def _listed(*parts: str) -> Line:
@@ -32,20 +34,20 @@ def _listed(*parts: str) -> Line:
 def _facts(session: Session, watch: Watch) -> Iterator[tuple[int, str, Line]]:
     """Each with the priority of keeping it on a short screen."""
     tokens, counts, now = session.tokens, session.counts, watch.now
-    state: Line = ((table.state_role(session), f"{session.state.mark()} {session.label}"),)
+    state: Line = ((state_role(session), f"{session.state.mark()} {session.label}"),)
     remarks = _listed(session.reason, "seen" * session.seen, "stale: its host is out of reach" * session.stale)
     yield 9, "State", join([(*state, ("dim", f" for {age(now - session.since)}")), remarks], _DOT)
     lasting = f" {age(now - session.doing_since)}" if session.doing_since else ""
-    yield 6, "Doing", ((None, session.doing), ("dim", lasting)) if session.doing else ()
+    yield 8, "Doing", ((None, session.doing), ("dim", lasting)) if session.doing else ()
     where = _listed(session.project, session.branch, session.host and f"on {session.host}")
-    yield 8, "Project", join([(("place", table.place(session)),), where], _DOT)
+    yield 7, "Project", join([(("place", place(session)),), where], _DOT)
     parent = watch.find(session.parent)
     family = (
         plural(session.subagents, "subagent") if session.subagents else "",
-        parent and f"for {table.title(parent)}",
+        parent and f"for {title(parent)}",
     )
     name = "" if watch.monitor.private else watch.monitor.gate.name(session.id)
-    yield 7, "Session", _listed(session.agent, session.model, *(each or "" for each in family), name)
+    yield 6, "Session", _listed(session.agent, session.model, *(each or "" for each in family), name)
     totals = zip(tokens, ("in", "out", "cache read", "cache write"), strict=False)
     window = f" ({tokens.context / session.context_window:.0%})" if session.context_window else ""
     context = f"context {count(tokens.context)}{window}" if tokens.context else ""
@@ -56,8 +58,17 @@ def _facts(session: Session, watch: Watch) -> Iterator[tuple[int, str, Line]]:
     yield 4, "Failure", ((State.FAILED, session.last_failure),) if session.last_failure else ()
     for clash in sorted(session.clashes, key=lambda clash: not clash.active)[:_SHOWN_CLASHES]:
         other = watch.find(clash.session)
-        also = f" also edited by {table.title(other) if other else 'another session'}"
+        also = f" also edited by {title(other) if other else 'another session'}"
         yield 5 if clash.active else 1, "Clash", ((State.FAILED if clash.active else None, clash.path), ("dim", also))
+
+
+def _fact_lines(label: str, value: Line, columns: int, depth: int) -> list[Line]:
+    """A long first span, such as a question or an error, wraps onto as many as `depth` lines."""
+    (role, long), *rest = value
+    parts = wrap(long, max(2, columns - _LABEL_CELLS)) or [""]
+    parts[depth - 1 :] = [" ".join(parts[depth - 1 :])] if len(parts) >= depth else []
+    lines: list[Line] = [(("dim", fit("" if n else label, _LABEL_CELLS)), (role, part)) for n, part in enumerate(parts)]
+    return [*lines[:-1], (*lines[-1], *rest)]
 
 
 def _record_line(line: str) -> urwid.Widget:
@@ -69,7 +80,7 @@ def _record_line(line: str) -> urwid.Widget:
 def _event_line(event: Event, chosen: bool, columns: int) -> Line:
     line: Line = (
         ("dim", time.strftime("%H:%M:%S ", time.localtime(event.at))),
-        (BAND_ROLES[event.band], fit(kind_word(event), 11 if columns >= 70 else 7) + " "),
+        (BAND_ROLES[event.band], verb(event).ljust(VERB_CELLS + 1)),
         (text_role(event.band), event_text(event)),
     )
     return tuple(("selected", part) for _, part in clip(line, columns)) if chosen else line
@@ -112,7 +123,8 @@ class Details(urwid.WidgetPlaceholder[urwid.Widget]):
         inner_columns, inner_rows = max(1, columns - 4), rows - 2
         facts = [fact for fact in _facts(self.session, self._watch) if fact[2]]
         kept = sorted(facts, key=lambda fact: -fact[0])[: max(1, inner_rows * 2 // 5)]
-        lines: list[Line] = [(("dim", fit(fact[1], _LABEL_CELLS)), *fact[2]) for fact in facts if fact in kept]
+        depth = _WRAPPED_LINES if inner_rows >= 30 else 1
+        lines = [line for fact in facts if fact in kept for line in _fact_lines(*fact[1:], inner_columns, depth)]
         ruled = inner_rows >= 14
         if ruled:
             lines.append(
@@ -127,26 +139,23 @@ class Details(urwid.WidgetPlaceholder[urwid.Widget]):
             lines.append(_rule(self._note or "Record", inner_columns))
         changed = self._upper.show([clip(line, inner_columns) for line in lines])
 
-        title = table.title(self.session)
-        layout = (columns, rows, len(lines), title, self._record)
+        name = title(self.session)
+        layout = (columns, rows, len(lines), name, self._record)
         if layout != self._layout:
             self._layout, changed = layout, True
-            self.original_widget = framed(
-                self._pile(inner_columns, inner_rows),
-                clip((("strong", title),), max(1, min(columns - 6, line_width(((None, title),))))),
-            )
+            heading: Line = (("strong", cut(name, max(1, columns - 6))),)
+            self.original_widget = framed(self._pile(inner_columns, inner_rows), heading)
         return changed
 
     def _pile(self, columns: int, rows: int) -> urwid.Widget:
         source = self.event.origin.source if self.event else self.session.source
-        place = (source or "hidden") + (f":{self._line}" if self._line else "")
-        row = labelled((("dim", "Source:"),), (("strong", place),), _LABEL_CELLS - 1)
-        room = rows - len(self._upper.lines)
-        if row.rows((columns,)) >= room - 1:  # its end says the most
-            row = labelled(
-                (("dim", "Source:"),), (("strong", "…" + place[_LABEL_CELLS - columns :]),), _LABEL_CELLS - 1
-            )
-        parts = [(len(self._upper.lines), self._upper), ("pack", row), self._record]
+        pointer = (source or "hidden") + (f":{self._line}" if self._line else "")
+        # It wraps, but leaves the record most of the room. Its end says the most.
+        cells = max(2, columns - _LABEL_CELLS) * max(1, (rows - len(self._upper.lines)) // 3)
+        if len(pointer) > cells:
+            pointer = "…" + pointer[1 - cells :]
+        row = urwid.Padding(labelled((("dim", "Source:"),), (("place", pointer),), _LABEL_CELLS), right=1)
+        parts: list[Any] = [(len(self._upper.lines), self._upper), ("pack", row), self._record]
         if rows >= 10:
             forms = (hint_line(_HINTS[start:]) for start in range(len(_HINTS)))
             hints = next((form for form in forms if line_width(form) <= columns), ())

@@ -1,64 +1,53 @@
 """Flat mode: sessions by urgency, over a live feed of events."""
 
 import time
+from bisect import bisect
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 
-from systemscape.model import Band, Event, Kind, Session, State
+from systemscape.model import Band, Event, Session, State
+from systemscape.model.events import FAULTS
 from systemscape.text import fit
 from systemscape.ui import table
-from systemscape.ui.lines import Line
+from systemscape.ui.lines import GAP, Line
+from systemscape.ui.table import Widths
 from systemscape.ui.theme import BAND_ROLES
 from systemscape.ui.watch import Watch
+from systemscape.ui.wording import VERB_CELLS, event_text, text_role, title, verb
 
-_BUCKET_SECONDS = 120
-_BARS = " ▁▂▃▄▅▆▇"
-_BAR_STEPS = (1, 2, 4, 7, 12, 20, 35)  # events in a bucket: one scale for all sessions, so that they compare
+_BUCKET_SECONDS = 180
+_BARS = "▁▂▃▄▅▆▇"
+_BAR_STEPS = (1, 4, 8, 16, 32, 64)  # events in a bucket: one scale for all sessions, so that they compare
 _FEED_FROM_ROWS = 12
+_AIRY_FROM_ROWS = 40
 _HEADINGS_FROM = (60, 12)  # columns, rows
-_KIND_WORDS = {Kind.RECEIPT: "commit", Kind.FAILURE: "failed"}
-
-
-def kind_word(event: Event) -> str:
-    if event.cause and event.band is not Band.FAILURE:
-        return event.cause
-    return (event.tool or "tool") if event.kind is Kind.TOOL else _KIND_WORDS.get(event.kind, event.kind)
-
-
-def event_text(event: Event) -> str:
-    """Without the tool's name, which has a column."""
-    return event.text.removeprefix(f"{event.tool}: ") if event.kind is Kind.TOOL else event.text
-
-
-def text_role(band: Band) -> str | None:
-    return {Band.FAILURE: State.FAILED, Band.PROMPT: "strong", Band.OTHER: "dim"}.get(band)
+_ALIGNED_FROM_COLUMNS = 100
 
 
 @lru_cache(maxsize=256)
-def _feed_line(at: float, place: str, title: str, band: Band, word: str, text: str, columns: int) -> Line:
-    clock = time.strftime(" %H:%M:%S  " if columns >= 60 else " %H:%M ", time.localtime(at))
-    return (
-        ("dim", clock),
-        ("place", fit(place, min(columns // 8, 18)) + "  " if columns >= 60 else ""),
-        ("dim", fit(title, min(columns // 6, 30)) + "  " if columns >= 100 else ""),
-        (BAND_ROLES[band], fit(word, 11 if columns >= 100 else 7) + " "),
-        (text_role(band), text),
-    )
+def _feed_line(
+    at: float, place: str, title: str, band: Band, word: str, text: str, widths: Widths, columns: int
+) -> Line:
+    """Under the table's own columns, where there is room."""
+    clock = time.strftime("%H:%M:%S" if columns >= 60 else "%H:%M", time.localtime(at))
+    said: Line = ((BAND_ROLES[band], word.ljust(VERB_CELLS)), GAP, (text_role(band), text))
+    if columns < _ALIGNED_FROM_COLUMNS:
+        return (("dim", f" {clock} "), ("place", fit(place, 12) + " " if columns >= 60 else ""), *said)
+    names = ((("dim", clock),), (), (("place", place),), (), (("dim", title),), (), (), (), ())
+    return (*table.lay(names, widths._replace(agent=0, doing=0, spark=0, context=0), columns), GAP, *said)
 
 
 def sparkline(events: list[Event], last_bucket: int) -> Line:
-    """A bar for every two minutes, red where something failed."""
-    counts, failed = [0] * table.SPARK_CELLS, [False] * table.SPARK_CELLS
+    """A bar for every three minutes, red where something failed."""
+    counts, roles = [0] * table.SPARK_CELLS, ["rule"] * table.SPARK_CELLS
     for event in events:
         index = min(int(event.at // _BUCKET_SECONDS) - last_bucket, 0) + table.SPARK_CELLS - 1
         counts[index] += 1
-        if event.cause:
-            failed[index] |= event.band is Band.FAILURE
-    bars = [_BARS[sum(number >= step for step in _BAR_STEPS)] for number in counts]
-    return tuple(
-        (State.FAILED if is_red else State.WORKING, "".join(bar for _, bar in run))
-        for is_red, run in groupby(zip(failed, bars, strict=True), key=lambda pair: pair[0])
-    )
+        if roles[index] != State.FAILED:
+            roles[index] = State.FAILED if event.cause in FAULTS else State.WORKING
+    bars = zip(roles, (_BARS[bisect(_BAR_STEPS, number)] for number in counts), strict=True)
+    return tuple((role, "".join(bar for _, bar in run)) for role, run in groupby(bars, key=itemgetter(0)))
 
 
 class Flat:
@@ -72,17 +61,19 @@ class Flat:
         watch = self._watch
         sessions, now = watch.sessions, watch.now
         headed = columns >= _HEADINGS_FROM[0] and rows >= _HEADINGS_FROM[1]
+        airy = rows >= _AIRY_FROM_ROWS
         room = rows - headed
         if rows >= _FEED_FROM_ROWS:
-            # The living may take three quarters of the screen, and the ended only fill up to half.
+            # The living may take three quarters of the screen, and the ended only fill up to two fifths.
             living = sum(session.state is not State.ENDED for session in sessions)
-            room = min(max(living, rows // 2), rows * 3 // 4 - headed)
+            room = min(max(living, rows * 2 // 5), rows * 3 // 4 - headed)
         elif len(sessions) > room > 2:
             room -= 1
         shown = self._scroll(sessions, room)
 
         widths = table.measure(shown, columns, figures=True)
-        lines: list[tuple[Line, str | None]] = [(table.headings(widths, columns), None)] * headed
+        lines: list[tuple[Line, str | None]] = [((), None)] * airy
+        lines += [(table.headings(widths, columns), None)] * headed
         known, self._sparks = self._sparks, {}
         for session in shown:
             spark = self._spark(session, now, known) if widths.spark else ()
@@ -91,11 +82,12 @@ class Flat:
 
         above, below = self._top, len(sessions) - self._top - len(shown)
         more = "".join(f" {arrow} {number} more " for arrow, number in (("↑", above), ("↓", below)) if number)
+        lines += [((), None)] * airy
         lines.append(((("rule", "──"), ("dim", more), ("rule", "─" * (columns - 2 - len(more)))), None))
         for event in watch.feed(max(0, rows - len(lines))):
             owner = watch.find(event.origin.session)
-            names = (owner.place, table.title(owner)) if owner else ("", event.origin.agent)
-            line = _feed_line(event.at, *names, event.band, kind_word(event), event_text(event), columns)
+            names = (owner.place, title(owner)) if owner else ("", event.origin.agent)
+            line = _feed_line(event.at, *names, event.band, verb(event), event_text(event), widths, columns)
             lines.append((line, owner and owner.id))
         return lines[:rows]
 

@@ -9,9 +9,10 @@ from systemscape.model import Coverage, State
 from systemscape.text import plural
 from systemscape.ui.keys import KEYS
 from systemscape.ui.panel import framed, labelled, scrolling, text
+from systemscape.ui.wording import looked_in
 
 TWO_COLUMNS_FROM = 116
-_LABEL_CELLS = 15
+_LABEL_CELLS = 12
 _STATES = {
     State.NEEDS_YOU: "a question, plan or approval is open",
     State.FAILED: "the turn died, or one command keeps failing",
@@ -68,13 +69,12 @@ def _coverage(coverage: Coverage) -> Iterator[urwid.Widget]:
         yield text(((None if host.up else State.FAILED, f"{host.name}: {host.status}"),))
     for note in coverage.notes:
         yield labelled((("dim", "·"),), ((None, note),), 2)
-    if coverage.roots:
-        yield from _heading("Looked in")
-        yield from (text((("dim", root),)) for root in coverage.roots)
+    yield from _heading("Looked in") if coverage.roots else ()
+    yield from (text((("dim", roots),)) for roots in looked_in(coverage.roots))
 
 
 def help_panel(coverage: Coverage, columns: int) -> urwid.Widget:
-    keys, rest = [*_keys()], [*_meanings(), *_coverage(coverage)]
+    keys, rest = [*_keys()], [*_coverage(coverage), *_meanings()]
     if columns >= TWO_COLUMNS_FROM:
         body = [urwid.Columns([urwid.Pile(keys[1:]), urwid.Pile(rest[1:])], dividechars=2)]
         return framed(scrolling(body), (("strong", f"systemscape {__version__}"),))

@@ -45,7 +45,7 @@ KEYS: dict[str, tuple[Key, ...]] = {
     ),
     "Details": (
         Key("j k", "step to an older or newer event", Where.DETAILS, "step_event", {"j": (1,), "k": (-1,)}),
-        Key("↑ ↓ PgUp PgDn", "scroll the record", Where.DETAILS, "", {}),  # urwid's own keys
+        Key("↑ ↓", "scroll the record; PgUp and PgDn by a page", Where.DETAILS, "", {}),  # urwid's own keys
     ),
     "History": (
         Key("[ ]", "show the previous or next day", Where.MAIN, "step_day", {"[": (-1,), "]": (1,)}),

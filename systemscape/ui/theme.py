@@ -3,7 +3,8 @@
 from systemscape.model import Band, State
 from systemscape.scene.palette import BAND_COLOURS, PANEL, STATE_COLOURS
 
-Palette = tuple[tuple[str | None, str, str, str, str, str], ...]  # as urwid registers it
+Entry = tuple[str | None, str, str, str, str, str]  # as urwid registers it
+Palette = tuple[Entry, ...]
 
 _NIGHT, _RAISED, _TEXT, _DIM, _RULE = PANEL, 0x2A3354, 0xD8DEF0, 0x8A92B0, 0x454D68
 _AMBER, _RED = STATE_COLOURS[State.NEEDS_YOU], STATE_COLOURS[State.FAILED]
@@ -18,7 +19,7 @@ _ROLES: dict[str | None, tuple[str, str, str, int, int]] = {
     "rule": ("default,faint", "default", "faint", _RULE, _NIGHT),
     "selected": ("default,standout", "default", "standout", 0xFFFFFF, _RAISED),
     "badge": ("default,standout", "default", "standout", _NIGHT, _DIM),
-    "alarm": ("black", "brown", "standout,bold", _NIGHT, _AMBER),
+    "alarm": ("black", "yellow", "standout,bold", _NIGHT, _AMBER),
     "warning": ("default,bold", "default", "bold", _AMBER, _NIGHT),
     "place": ("dark magenta", "default", "", 0x9FB0E8, _NIGHT),
     State.NEEDS_YOU: ("default,bold", "default", "bold", _AMBER, _NIGHT),
@@ -41,12 +42,18 @@ BAND_ROLES = {band: f"band {band.name.lower()}" for band in Band}
 _ROLES |= {BAND_ROLES[band]: (basic, "default", "", BAND_COLOURS[band], _NIGHT) for band, basic in _BASIC_BANDS.items()}
 
 
-def _night(role: str | None) -> tuple[str | None, str, str, str, str, str]:
+def _night(role: str | None) -> Entry:
     foreground, background, plain, high, high_background = _ROLES[role]
     basic = "yellow" if high == _AMBER else foreground.replace("default", "light gray")
     weight = ",bold" if role in ("strong", "alarm") else ""
     return role, basic, background.replace("default", "black"), plain, f"#{high:06x}{weight}", f"#{high_background:06x}"
 
 
-OWN: Palette = tuple((role, fore, back, plain, fore, back) for role, (fore, back, plain, _, _) in _ROLES.items())
+def _own(role: str | None) -> Entry:
+    foreground, background, plain, _, _ = _ROLES[role]
+    # A light theme's yellow is a mustard or a brown, so true amber is used wherever the terminal has it.
+    return _night(role) if role == "alarm" else (role, foreground, background, plain, foreground, background)
+
+
+OWN: Palette = tuple(map(_own, _ROLES))
 NIGHT: Palette = tuple(map(_night, _ROLES))

@@ -1,0 +1,89 @@
+"""The real process on a pty: every way out restores the terminal, and a stalled link holds nothing up."""
+
+import os
+import signal
+import sys
+import termios
+
+import pytest
+
+from tests.ui.rig import rigged, spawned, team
+from tests.ui.tmux import PATIENCE_SECONDS, until
+
+RESTORED = (b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?7h", b"\x1b[?1000l", b"\x1b[?1006l")
+CRASH = """
+import urwid
+from systemscape.ui.options import Options
+from systemscape.ui.terminal import open_terminal
+
+class Faulty:
+    widget = urwid.SolidFill("x")
+    def tick(self):
+        terminal.draw(self.widget)
+        raise ZeroDivisionError
+
+with open_terminal(Options(), {}) as terminal:
+    terminal.run(Faulty())
+"""
+
+
+def receives(display, text):
+    until(lambda: (display.read(), text in display.received)[-1], lambda: display.received[-2000:])
+
+
+def assert_restored(display):
+    display.read()
+    after_last_frame = display.received.rpartition(b"\x1b[?2026h")[2]
+    assert all(escape in after_last_frame for escape in RESTORED)
+    assert termios.tcgetattr(display.master)[3] & termios.ECHO
+
+
+@pytest.mark.parametrize(("way", "status"), [(b"q", 0), (b"\x03", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
+def test_every_exit_restores_the_terminal(tmp_path, way, status):
+    team(tmp_path)
+    with spawned(tmp_path) as (display, process):
+        receives(display, b"TOUR")
+        os.write(display.master, way) if isinstance(way, bytes) else process.send_signal(way)
+        until(lambda: (display.read(), process.poll() is not None)[-1])
+        assert process.returncode == status
+        assert_restored(display)
+        assert b"Traceback" not in display.received
+
+
+def test_an_exception_restores_the_terminal_before_it_is_printed(tmp_path):
+    with spawned(tmp_path, program=[sys.executable, "-c", CRASH]) as (display, process):
+        assert process.wait(PATIENCE_SECONDS) == 1
+        assert_restored(display)
+        assert b"ZeroDivisionError" in display.received.partition(RESTORED[0])[2]
+
+
+def test_a_dropped_link_ends_the_process(tmp_path):
+    team(tmp_path)
+    with spawned(tmp_path) as (display, process):
+        receives(display, b"TOUR")
+        display.close()
+        display.master = display.slave = -1
+        assert process.wait(PATIENCE_SECONDS) == 129
+
+
+def test_q_quits_although_the_terminal_has_stopped_reading(tmp_path):
+    team(tmp_path)
+    with spawned(tmp_path, columns=512, rows=180) as (display, process):
+        receives(display, b"TOUR")
+        termios.tcflow(display.slave, termios.TCOOFF)
+        os.write(display.master, b"q")
+        assert process.wait(PATIENCE_SECONDS) == 0
+        assert termios.tcgetattr(display.master)[3] & termios.ECHO
+
+
+def test_a_stalled_link_drops_frames_and_then_gets_only_the_latest(tmp_path):
+    team(tmp_path)
+    with rigged(tmp_path, fps=24) as rig:
+        termios.tcflow(rig.display.slave, termios.TCOOFF)
+        for key in ["f", "?", "esc", "f"] * 10 + ["f", "enter"]:
+            rig.terminal.press([key])
+            rig.app.tick()
+        termios.tcflow(rig.display.slave, termios.TCOON)
+        sent = rig.tick() + rig.tick()
+        assert sent.count(b"\x1b[?2026h") == 2  # the one that was under way, and the present
+        assert "Source:" in rig.display.text()
