@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from systemscape.demo.processes import SimulatedProcesses
 from systemscape.demo.simulator import Simulator
 from systemscape.demo.story import Story
+
+__all__ = ["SimulatedProcesses", "playing", "running"]
 
 LONGEST_SLEEP_SECONDS = 2.0
 CLOCK_JUMP_SECONDS = 30.0
@@ -20,11 +23,12 @@ def playing(sim: Simulator, clock: Callable[[], float] = time.time) -> Iterator[
     stop = threading.Event()
 
     def play() -> None:
-        while not stop.wait(min(sim.due - clock(), LONGEST_SLEEP_SECONDS)):
+        while not stop.is_set():
             now = clock()
             if not 0 <= now - sim.now < CLOCK_JUMP_SECONDS:
                 sim.skip(now - sim.now)
             sim.advance(now)
+            stop.wait(min(sim.due - now, LONGEST_SLEEP_SECONDS))
 
     thread = threading.Thread(target=play, name="simulator", daemon=True)
     thread.start()
@@ -36,10 +40,14 @@ def playing(sim: Simulator, clock: Callable[[], float] = time.time) -> Iterator[
 
 
 @contextmanager
-def running(clock: Callable[[], float] = time.time, seed: int = 0) -> Iterator[Path]:
-    """A home in which the story is under way. It is removed on the way out."""
+def running(
+    processes: SimulatedProcesses | None = None, clock: Callable[[], float] = time.time, seed: int = 0
+) -> Iterator[Path]:
+    """A home in which the story is under way, removed on the way out. `processes` is kept in step with it."""
     with TemporaryDirectory(prefix="systemscape-demo-") as home:
         sim = Simulator(Path(home), clock(), seed)
+        if processes:
+            processes.programs = sim.programs
         Story(sim)
         with playing(sim, clock):
             yield sim.home

@@ -102,7 +102,8 @@ class Agent:
         for _ in range(3):
             yield from self.do(self.test(failed=True), seconds * 0.08)
             yield from self.do(self.edit(), seconds * 0.03)
-        for step in (self.read(), self.read(), self.read(), self.edit(), self.test(), self.commit()):
+        yield seconds * 0.22
+        for step in (self.edit(), self.edit(), self.test(), self.commit()):
             yield from self.do(step, seconds * 0.11)
 
     # Of the simulated harnesses, only Claude Code asks, delegates and waits for approval.
@@ -122,7 +123,6 @@ class Agent:
         self.writer.status("busy")
         yield self.pace
         self.writer.result(step)
-        self.writer.close()
         yield 1.0
 
     def delegate(self, errands: tuple[str, ...], seconds: float) -> Actor:

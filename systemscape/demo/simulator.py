@@ -9,13 +9,22 @@ from itertools import count
 from math import inf
 from pathlib import Path
 from random import Random
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 Actor = Iterator[float]  # acts, then yields the seconds until it acts again
 
 
 class Buffered(Protocol):
     def flush(self) -> None: ...
+
+
+class Program(NamedTuple):
+    """A simulated process."""
+
+    name: str
+    folder: str
+    log: str
+    started: float
 
 
 @dataclass(slots=True)
@@ -48,6 +57,7 @@ class Simulator:
         self.now = now
         self.random = Random(seed)
         self.tally = Tally()
+        self.programs: dict[int, Program] = {}  # by pid
         self.unflushed: set[Buffered] = set()
         self._queue: list[tuple[float, int, Actor]] = []
         self._order = count()

@@ -32,7 +32,7 @@ class Story:
         # For each module: who works on it, the calls made before the curtain rises, its cue in seconds, its scene.
         parts: dict[str, tuple[type[Writer], int, float, Scene]] = {
             "retention": (Claude, 30, -40, self._question),
-            "onboarding": (Gemini, 12, -3 * MINUTE, self._finished),
+            "onboarding": (Codex, 12, -3 * MINUTE, self._finished),
             "wishlist": (Claude, 70, -2, self._steady),
             "checkout": (Codex, 40, 0, lambda agent: agent.struggle(45)),
             "webhooks": (Claude, 50, 3, self._subagents),
@@ -59,12 +59,17 @@ class Story:
             yield MINUTE
         self._retire(agent)
 
+    def _seat(self, task: Task, harness: type[Writer]) -> Agent:
+        agent = Agent.hired(self._sim, harness, task, PACE_SECONDS)
+        agent.writer.launch()
+        return agent
+
     def _retire(self, agent: Agent) -> None:
         agent.writer.close()
         self._shelf.append(agent)
 
     def _part(self, task: Task, harness: type[Writer], calls: int, cue: float, scene: Scene) -> Actor:
-        agent = Agent.hired(self._sim, harness, task, PACE_SECONDS)
+        agent = self._seat(task, harness)
         yield from agent.begin()
         if calls:
             # The lead-in is stretched to end on the cue.
@@ -113,7 +118,7 @@ class Story:
             self._retire(agent)
             oldest = self._shelf.popleft()
             oldest.writer.delete()
-            agent = Agent.hired(self._sim, harness, oldest.task, PACE_SECONDS)
+            agent = self._seat(oldest.task, harness)
             yield from agent.turn(random.randint(10, 30))
 
     def _incident(self, agent: Agent) -> Actor:

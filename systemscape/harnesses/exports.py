@@ -22,10 +22,11 @@ class PromptLog(NamedTuple):
 
 
 class Index(NamedTuple):
-    """JSONL about sessions, exported in its own format."""
+    """JSONL that says things about sessions, exported in its own format. One field places each row."""
 
     glob: str
-    session: str
+    session: str = ""
+    project: str = ""
 
 
 class Table(NamedTuple):
@@ -64,7 +65,10 @@ EXPORTS: dict[str, tuple[Export, ...]] = {
     "claude": (PromptLog("history.jsonl", Fields("display", "timestamp", 1000, "sessionId", "project")),),
     "codex": (PromptLog("history.jsonl", Fields("text", "ts", 1, "session_id")), Index("session_index.jsonl", "id")),
     "omp": (PromptLog("agent/history.db", Fields("prompt", "created_at", 1, "session_id", "cwd"), "history"),),
-    "antigravity": (PromptLog("history.jsonl", Fields("display", "timestamp", 1000, "conversationId", "workspace")),),
+    "antigravity": (
+        PromptLog("history.jsonl", Fields("display", "timestamp", 1000, "conversationId", "workspace")),
+        Index("history.jsonl", project="workspace"),
+    ),
     "opencode": (
         Tables(
             "opencode*.db",

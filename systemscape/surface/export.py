@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 import orjson
 
 from systemscape.collect.database import Database, Unreadable
-from systemscape.harnesses.exports import EXPORTS, HEADERS, Index, PromptLog, Table, Tables
+from systemscape.harnesses.exports import EXPORTS, HEADERS, Fields, Index, PromptLog, Table, Tables
 from systemscape.harnesses.parser import SHAPE_ERRORS, UnknownSchema
 from systemscape.harnesses.prompts import SUFFIX, prompt_record
 from systemscape.model import Json
@@ -30,7 +30,7 @@ class Exported:
 
 
 def export(
-    harness: str, project: Path, home: Path, out: Path, *, logs: Sequence[Path] = (), environ: Mapping[str, str]
+    harness: str, project: Path | str, home: Path, out: Path, *, logs: Sequence[Path] = (), environ: Mapping[str, str]
 ) -> Exported:
     """Raises Refusal, and then leaves nothing behind. `environ` only names more stores to keep out of."""
     manifest = manifest_of(harness)
@@ -45,7 +45,7 @@ def export(
     root = (home / manifest.homes[0]).resolve()
     found = [(kind, path) for kind in EXPORTS[harness] for path in sorted(root.glob(kind.glob))]
     if not found:
-        raise Refusal(f"{root} has no {' or '.join(kind.glob for kind in EXPORTS[harness])}")
+        raise Refusal(f"{root} has no {EXPORTS[harness][0].glob}")
     try:
         out.mkdir(mode=0o700)
     except OSError as error:
@@ -58,7 +58,7 @@ def export(
 
 
 class _Job:
-    def __init__(self, harness: str, project: Path, out: Path) -> None:
+    def __init__(self, harness: str, project: Path | str, out: Path) -> None:
         self._harness, self._project, self._out = harness, project, out
         self._spellings = {os.path.abspath(project), os.path.realpath(project)}
         self._folders: dict[str, str] = {}  # of each session whose own log was found
@@ -132,8 +132,11 @@ class _Job:
         self._done.notes[f"malformed rows of {path.name}"] += bad
 
     def _index_rows(self, index: Index, path: Path) -> Iterator[Json]:
-        rows = self._shaped(json_rows(path, self._done.notes), {index.session: str}, path)
-        return (row for row in rows if self._ours(self._folders.get(row[index.session])))
+        rows = self._shaped(json_rows(path, self._done.notes), {index.project or index.session: str}, path)
+        return (row for row in rows if self._ours(self._folder_of(row, index)))
+
+    def _folder_of(self, row: Json, names: Fields | Index) -> str | None:
+        return row[names.project] if names.project else self._folders.get(row[names.session])
 
     def _prompts(self, log: PromptLog, path: Path) -> Iterator[Json]:
         names = log.fields
@@ -145,7 +148,7 @@ class _Job:
         shape: Shape = {names.text: str, names.time: (int, float), names.project or names.session: str}
         for row in self._shaped(rows, shape, path):
             id = str(row.get(names.session) or "")
-            folder = row[names.project] if names.project else self._folders.get(id)
+            folder = self._folder_of(row, names)
             if folder is None:
                 self._done.notes["prompts whose session log was not found; --logs names its folder"] += 1
             elif self._ours(folder):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import orjson
 
-from systemscape.demo.simulator import Simulator
+from systemscape.demo.simulator import Program, Simulator
 from systemscape.model import Action, Json
 
 BUFFER_BYTES = 1 << 20
+FIRST_PID = 1 << 23  # above any real one
 FRESH_CONTEXT_TOKENS = 14_000
 FULL_CONTEXT_TOKENS = 180_000
 CHARACTERS_PER_TOKEN = 3
@@ -44,6 +45,7 @@ class Writer:
     """One session of one harness. A subclass turns each of the five `_on_` moments into native records."""
 
     path: Path
+    pid = 0  # until it is launched
 
     def __init__(self, sim: Simulator, folder: str, title: str, branch: str = "main") -> None:
         self.sim, self.folder, self.title, self.branch = sim, folder, title, branch
@@ -57,6 +59,11 @@ class Writer:
         self._unsent_characters = 0
         sim.tally.sessions += 1
         self._on_start()
+
+    def launch(self) -> None:
+        """Give the session a process. Without one it is a log and nothing more."""
+        self.pid = FIRST_PID + self.sim.tally.sessions
+        self.sim.programs[self.pid] = Program(type(self).__name__.lower(), self.folder, str(self.path), self.sim.now)
 
     def prompt(self, text: str) -> None:
         self.sim.tally.prompts += 1
@@ -80,9 +87,10 @@ class Writer:
 
     def close(self) -> None:
         """The user quits the program."""
+        self.sim.programs.pop(self.pid, None)
 
     def delete(self) -> None:
-        self.sim.unflushed.discard(self)
+        self.sim.flush()  # so that no folder looks empty while another session's first lines are on their way
         for path in self.files:
             path.unlink(missing_ok=True)
             with suppress(OSError):  # at the first folder that holds something else

@@ -9,32 +9,34 @@ from systemscape.model import Action, Json
 
 MODEL = "claude-opus-4-5"
 VERSION = "2.1.280"
-# No real process is ever taken for a simulated agent's: to the host, a pid in another namespace means nothing.
-PID_DOMAIN = "linux:demo:pid:[1]"
+PID_DOMAIN = "linux:demo:pid:[1]"  # a namespace that is not the host's
 
 
 class Claude(Writer):
     _last: str | None = None
-    _pid = 0
 
     def subagent(self, task: str) -> "Subagent":
         """The child of the open call."""
         return Subagent(self, task)
 
+    def launch(self) -> None:
+        super().launch()
+        self._status_path = self._create(f".claude/sessions/{self.pid}.json")
+        self.status("idle")
+
     def status(self, status: str, waiting_for: str | None = None) -> None:
         """Rewrite the status file, which is the only place where an approval dialog shows."""
-        if not self._pid:
-            self._pid = 100 + self.sim.tally.sessions * 1000 + self.sim.random.randrange(900)
-            self._status_path = self._create(f".claude/sessions/{self._pid}.json")
-        record = {"pid": self._pid, "sessionId": self.id, "cwd": self.folder, "startedAt": self._started_ms}
+        if not self.pid:
+            return
+        record = {"pid": self.pid, "sessionId": self.id, "cwd": self.folder, "startedAt": self._started_ms}
         record |= {"version": VERSION, "kind": "interactive", "pidDomain": PID_DOMAIN, "status": status}
         record |= {"statusUpdatedAt": self.sim.ms} | ({"waitingFor": waiting_for} if waiting_for else {})
         self._status_path.write_bytes(orjson.dumps(record))
 
     def close(self) -> None:
-        if self._pid:
-            self._status_path.unlink(missing_ok=True)
-            self._pid = 0
+        super().close()
+        if self.pid:
+            self._status_path.unlink()
 
     def _on_start(self) -> None:
         self._started_ms = self.sim.ms
@@ -85,8 +87,7 @@ class Claude(Writer):
     def _on_prompt(self, text: str) -> None:
         self._turn, self._turn_ms = self.sim.uuid(), self.sim.ms
         self._chain("user", promptId=self._turn, promptSource="typed", message={"role": "user", "content": text})
-        if self._pid:
-            self.status("busy")
+        self.status("busy")
 
     def _tool(self, step: Step) -> tuple[str, Json]:
         path = f"{self.folder}/{step.subject}"
@@ -131,8 +132,7 @@ class Claude(Writer):
     def _on_reply(self, text: str) -> None:
         self._assistant("end_turn", {"type": "text", "text": text})
         self._chain("system", subtype="turn_duration", durationMs=self.sim.ms - self._turn_ms)
-        if self._pid:
-            self.status("idle")
+        self.status("idle")
 
 
 class Subagent(Claude):

@@ -70,6 +70,7 @@ class Omp(Pi):
     root = ".omp"
 
     def close(self) -> None:
+        super().close()
         self._entry("custom", customType="session_exit", data={"kind": "normal", "reason": "quit"})
 
     def _on_start(self) -> None:
