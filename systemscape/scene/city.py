@@ -13,7 +13,7 @@ from systemscape.scene.layout import Layout, Plot, position
 
 MOST_TOWERS = 256
 RISE_SECONDS = 2.0
-LOWEST = 1.7  # world units
+LOWEST = 2.1  # world units
 
 
 class Happening(Enum):
@@ -50,7 +50,7 @@ class Tower:
 def height_for(session: Session) -> float:
     """Grows with the log of the work, in steps, so that a tower is mostly at rest."""
     work = max(session.counts.events, len(session.floors))
-    return LOWEST + round(min(math.log2(1 + work / 5), 11) * 2) / 4
+    return LOWEST + round(min(math.log2(1 + work / 5), 11) * 1.9) / 4
 
 
 def needs_you(session: Session) -> bool:
@@ -62,6 +62,7 @@ class City:
         self.layout = Layout()
         self.towers: dict[str, Tower] = {}
         self.standing: list[Tower] = []  # by urgency, without those that are sinking
+        self.living: list[Tower] = []  # those of them that have not ended
         self.calling: list[Session] = []  # drawn or not
         self.omitted = 0
         self.fresh: dict[str, None] = {}  # those that have begun to need the user and await the camera, in order
@@ -96,6 +97,7 @@ class City:
             self._build(district, arrivals[district], t)
         if changed or arrivals:
             self.standing = sorted((self.towers[id] for id in wanted), key=lambda tower: tower.session.urgency)
+            self.living = [tower for tower in self.standing if tower.session.state is not State.ENDED]
             self.fresh = {id: None for id in self.fresh if id in wanted and needs_you(wanted[id])}
             self.version += 1
         self.sweep(t)

@@ -54,6 +54,15 @@ _DAY = Light(
     air=(0x5E94C6, 0x9CC6EE, 0xF2F8FF, 0xFFFEF2),
     stars=0.0,
 )
+_GOLDEN = Light(
+    sky=(0x16388C, 0x2858B0, 0x5C80CC, 0xC8A4CC, 0xFFD4BC),
+    water=(0xD0A8B4, 0x3C68A8, 0x1C4884, 0x123264, 0x0B2248),
+    ridges=(0x8480B8, 0xF0C4CC, 0x445894, 0x9C94C8),
+    land=(0x263458, 0x2B3A61, 0xC0ACC4, 0x0E162E),
+    walls=(0x111832, 0x746890, 0xFFD0C0),
+    air=(0x6C78B4, 0xA098D0, 0xFFDCD4, 0xFFF8E4),
+    stars=0.0,
+)
 _DUSK = Light(
     sky=(0x0F0B36, 0x2A1560, 0x64217E, 0xBC3A88, 0xFF8490),
     water=(0xB04484, 0x4C2070, 0x231650, 0x130F36, 0x0A0922),
@@ -113,8 +122,8 @@ _BASIC = Light(
     depth=Depth.BASIC,
 )
 
-_HOURS = (0.0, 4.6, 6.2, 7.0, 8.6, 16.8, 18.3, 19.2, 21.0, 24.0)
-_PHASES = (0, 0, 1, 1, 2, 2, 3, 3, 0, 0)
+_HOURS = (0.0, 4.6, 6.1, 6.7, 7.5, 8.6, 16.2, 17.2, 18.3, 19.2, 21.0, 24.0)
+_PHASES = (0, 0, 1, 1, 2, 3, 3, 2, 4, 4, 0, 0)  # night, dawn, a low sun, day and dusk
 
 
 @lru_cache(maxsize=4)
@@ -126,8 +135,8 @@ def light_at(step: int, depth: Depth) -> Light:
     after = next(index for index, start in enumerate(_HOURS) if start > hour)
     share = (hour - _HOURS[after - 1]) / (_HOURS[after] - _HOURS[after - 1])
     if depth is Depth.PALETTE:
-        return (_NIGHT_256, _DAWN_256, _DAY_256, _DUSK_256)[_PHASES[after - (share < 0.5)]]
-    old, new = ((_NIGHT, _DAWN, _DAY, _DUSK)[_PHASES[index]] for index in (after - 1, after))
+        return (_NIGHT_256, _DAWN_256, _DAWN_256, _DAY_256, _DUSK_256)[_PHASES[after - (share < 0.5)]]
+    old, new = ((_NIGHT, _DAWN, _GOLDEN, _DAY, _DUSK)[_PHASES[index]] for index in (after - 1, after))
     if old is new:
         return old
 

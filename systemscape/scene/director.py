@@ -4,7 +4,6 @@ import math
 import random
 from collections.abc import Callable
 
-from systemscape.model import State
 from systemscape.scene import framing
 from systemscape.scene.camera import STILL, Pose, resting
 from systemscape.scene.city import City, Tower, needs_you
@@ -115,7 +114,7 @@ class Director:
     def _open(self) -> None:
         """There was nothing to see, so the camera can start where it likes."""
         drift = STILL._replace(yaw=TOUR_DRIFT) if self._touring else STILL
-        self._move = resting(self._wide(HOME_YAW, 0), self._t, drift)
+        self._move = resting(self._wide(self._nearest_home(), 0), self._t, drift)
         self._until = self._t + 9
 
     def _halt(self) -> None:
@@ -141,10 +140,9 @@ class Director:
 
     def _next(self) -> Tower | None:
         """The most overdue: the urgent come first and come back soonest, but everyone has a turn."""
-        standing = self._city.standing
+        standing, living = self._city.standing, self._city.living
         # A newcomer counts as having waited a while already.
         self._visited = {tower.session.id: self._visited.get(tower.session.id, self._t - 90) for tower in standing}
-        living = [tower for tower in standing if tower.session.state is not State.ENDED]
         here = self._move.at(self._t)
 
         def due(tower: Tower) -> float:

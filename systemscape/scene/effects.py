@@ -7,7 +7,7 @@ import numpy as np
 from systemscape.model import Band, State
 from systemscape.scene.city import Happening
 from systemscape.scene.paint import Pixels, fill, overlap, plot
-from systemscape.scene.palette import BAND_COLOURS, WHITE, Ink, mix
+from systemscape.scene.palette import BAND_COLOURS, PANEL, WHITE, Ink, mix
 from systemscape.scene.raster import Placed, Still, beam_core
 
 _SPARKS = np.arange(14) * (math.tau / 14)
@@ -19,12 +19,12 @@ def animate(picture: Pixels, still: Still, t: float, restful: bool) -> None:
     for one in still.placed.values():
         for happening, (began, band) in one.tower.happenings.items():
             if 0 <= (way := (t - began) / happening.value) < 1:
-                if happening is Happening.PULSE:
-                    _pulse(picture, one, way, band, still.grain)
-                elif happening is Happening.FAILURE:
+                if happening is Happening.FAILURE:
                     _shock(picture, one, way)
-                else:
+                elif happening is Happening.COMMIT:
                     _firework(picture, one, way)
+                else:
+                    _pulse(picture, one, way, band, still.grain)
         if one.mood.calling and one.mood.state is State.NEEDS_YOU and not restful:
             _signal(picture, one, t)
     if not restful:
@@ -41,7 +41,7 @@ def _pulse(picture: Pixels, one: Placed, way: float, band: Band, grain: int) -> 
         line = row + offset - one.top
         if 0 <= line <= len(pixels) - grain and (windows := overlap(picture, row + offset, one.left, grain, one.width)):
             under, own = picture[windows[0]], pixels[line : line + grain][windows[1]]
-            under[(under == own) & (own > 0)] = colour | Ink.ROOF
+            under[(under == own) & (own > 0)] = (colour if one.lit else mix(colour, PANEL, 0.5)) | Ink.ROOF
 
 
 def _shock(picture: Pixels, one: Placed, way: float) -> None:
@@ -56,12 +56,12 @@ def _firework(picture: Pixels, one: Placed, way: float) -> None:
     colour, reach = BAND_COLOURS[Band.COMMIT], max(one.width, 5)
     burst = (way - 0.25) / 0.75
     if burst < 0:
-        fill(picture, int(one.roof - reach * 1.5 * way * 4), one.column, 2, 1, WHITE | Ink.SPARK)
+        fill(picture, int(one.roof - reach * 2 * way * 4), one.column, 2, 1, WHITE | Ink.SPARK)
         return
     for trail, tint in ((0.62, mix(colour, 0, 0.4)), (0.82, colour), (1.0, mix(WHITE, colour, burst))):
         if burst < trail + 0.1:
-            radius = reach * 1.1 * (1 - (1 - burst) ** 3) * trail
-            rows = one.roof - reach * (1.5 - 0.6 * burst**2) + np.sin(_SPARKS) * radius
+            radius = reach * 1.3 * (1 - (1 - burst) ** 3) * trail
+            rows = one.roof - reach * (2 - 0.6 * burst**2) + np.sin(_SPARKS) * radius
             columns = one.column + 0.5 + np.cos(_SPARKS) * radius
             plot(picture, rows.astype(np.intp), columns.astype(np.intp), tint | Ink.SPARK)
 

@@ -24,10 +24,13 @@ class Mood(NamedTuple):
     state: State
     calling: bool
     stale: bool
+    dark: bool  # most of its lights are out
 
     @staticmethod
-    def of(session: Session) -> "Mood":
-        return Mood(session.state, session.calling and not session.stale, session.stale)
+    def of(session: Session, recalled: bool) -> "Mood":
+        """An ended tower is lit again when `recalled`: while it is the subject, or no living one has to stand out."""
+        dark = session.stale or (session.state is State.ENDED and not recalled)
+        return Mood(session.state, session.calling and not session.stale, session.stale, dark)
 
     @property
     def colour(self) -> int:
@@ -37,10 +40,6 @@ class Mood(NamedTuple):
     def glow(self) -> int:
         """The light that it casts. Amber thinned over blue water would be olive, so its glow is orange."""
         return 0xFF8A1E if self.state is State.NEEDS_YOU else self.colour
-
-    @property
-    def dark(self) -> bool:
-        return self.stale or self.state is State.ENDED
 
 
 # The last three are levels: of haze, of the lit face's turn to the light, and of shadow while another is the subject.
@@ -98,19 +97,19 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tupl
         corner = right = rim = glint if mood.dark or shadow > 1 else colour
         edges, roof_rim = (rim, rim), rim if ended else colour
         roof, crowns = colour, (colour, colour)
-    lid, eave = (Ink.WALL, Ink.EAVE) if mood.dark else (Ink.ROOF, Ink.ROOF)
+    lid, eave = (Ink.WALL, Ink.EAVE) if mood.dark or ended else (Ink.ROOF, Ink.ROOF)
     side = Ink.SUNNY_WALL if mood.calling else Ink.WALL
     parts = [
         (left, Ink.WALL), (right, side), (edges[0], Ink.EDGE), (edges[1], Ink.EDGE), (corner, side),
         (terrace, Ink.WALL), (rim, Ink.EAVE),
         (roof, lid), (roof_rim, eave), (crowns[0], lid), (crowns[1], lid), (rim, Ink.EDGE),
     ]  # fmt: skip
-    mist = haze / HAZE_LEVELS * (0.5 if ended else 0.0 if mood.calling else 0.2) * light.blends
-    gloom = shadow / SHADOW_LEVELS * (0.42 if light.blends else 0.3 * (light.depth is Depth.PALETTE))
-    shine = 0.5 - 0.1 * shadow if mood.dark else 1.0 if mood.state is State.WORKING else 0.8
+    mist = haze / HAZE_LEVELS * (0.4 if ended else 0.0 if mood.calling else 0.2) * light.blends
+    gloom = shadow / SHADOW_LEVELS * (0.38 if light.blends else 0.3 * (light.depth is Depth.PALETTE))
+    shine = 0.52 - 0.06 * shadow if mood.dark else 1.0 if mood.state is State.WORKING else 0.8
 
     def distant(tint: int) -> int:
-        return mix(mix(tint, light.air[0], mist), light.water[4] * light.blends, gloom)
+        return mix(mix(tint, light.air[0], mist), shade * light.blends, gloom)
 
     def window(band: Band, wall: int, share: float) -> int:
         tint = BAND_COLOURS[band]

@@ -12,6 +12,7 @@ class Focus:
     def __init__(self) -> None:
         self.shadows: dict[Tower, float] = {}  # how far each has fallen into shadow, 0..1
         self.veils: dict[Tower, float] = {}  # how far each has turned to glass, 0..1
+        self.subject: Tower | None = None
         self.changing = False
         self._t = 0.0
 
@@ -20,7 +21,8 @@ class Focus:
         self._t = t
         bystanders: set[Tower] = set()
         in_the_way: set[Tower] = set()
-        if tower := city.find(subject):
+        self.subject = city.find(subject)
+        if tower := self.subject:
             session = tower.session
             kin = {session.id, session.parent, *(clash.session for clash in session.clashes if clash.active)}
             bystanders = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from systemscape import text
-from systemscape.model import Session, State
+from systemscape.model import Session
 from systemscape.scene import wording
 from systemscape.scene.cells import Look
 from systemscape.scene.city import City, Tower
@@ -84,7 +84,7 @@ class Labeller:
         if columns < 16 or rows < 4:
             return []
         labels = [*self._count(tally), *self._caption(subject, now), *self._omitted()]
-        living = [tower.session for tower in self._city.standing if tower.session.state is not State.ENDED]
+        living = [tower.session for tower in self._city.living or self._city.standing]
         in_view = [
             one
             for session in living
@@ -109,9 +109,9 @@ class Labeller:
     def _spare(self, living: list[Placed], subject: Placed | None) -> None:
         """Note what labels should leave in sight: roofs, the top half of each caller, and all of the subject."""
         self._beacons = [
-            Box(one.peak // 2 - 4, one.column - 4, (one.roof + one.foot) // 4, one.column + 4)
+            Box(one.peak // 2 - 4, one.column - half, (one.roof + one.foot) // 4, one.column + half)
             for one in living
-            if one.tower.session.calling
+            if one.tower.session.calling and (half := max(one.badge // 2, 1))
         ]
         self._roofs = [Box(one.peak // 2, one.left + 1, one.roof // 2 + 2, one.left + one.width - 1) for one in living]
         self._roofs += self._beacons
@@ -161,10 +161,12 @@ class Labeller:
         if not (habit.card and habit.source and habit.source[0] is session and habit.source[1:] == (second, full)):
             columns = self._size[0]
             widest = min(columns - 2, max(columns // 4, 26), 46) if session.calling else min(max(columns // 5, 18), 36)
+            if not session.certain:  # room for "probably working"
+                widest = min(widest + min(columns // 12, 16), columns - 2)
             lines = wording.label(session, now, widest, self._look.ascii_only, full=full)
             habit.card, habit.source = typeset(lines, widest, self._look), (session, second, full)
         _, lines_high, wide = habit.card.planes.shape
-        peak, side = one.peak // 2, max(one.width // 2, 4) + 2
+        peak, side = one.peak // 2, max(one.width, one.badge) // 2 + 2
         if session.calling:  # beside the emblem, clear of the beam
             lifts = [1, -1, -3, 3, -5, -7]
             spots = [
@@ -175,6 +177,7 @@ class Labeller:
             spots = [
                 (peak - lift - lines_high, left) for lift in lifts for left in (one.column - 1, one.column - wide + 2)
             ]
+            spots += [(peak + 1, one.column + side), (peak + 1, one.column - side - wide + 1)]  # or else beside it
         stem = None if session.calling else Stem(one.column, peak, one.mood.colour)
         if spot := self._choose(habit, spots, lines_high, wide, stem, insist=session.calling):
             yield self._put(*spot, habit.card, session.id)._replace(stem=stem)
@@ -193,7 +196,8 @@ class Labeller:
         for district, towers in list(islands.items())[:room]:
             habit = self._habit("district", district)
             session = towers[0].session
-            if self._t < habit.returns or not session.place:
+            lit = any(one.lit for tower in towers if (one := still.placed.get(tower.session.id)))
+            if self._t < habit.returns or not (session.place and lit):
                 continue
             name = text.cut(session.place, min(24, max(view.width // 5, 10)))
             card = typeset(((Span(f" {name} ", MUTED, bold=True),),), view.width, self._look)
@@ -226,16 +230,19 @@ class Labeller:
             inside = 0 <= top <= rows - high and 0 <= left <= columns - wide
             if not (inside and _clear(*edges, self._taken) and _clear(*edges, avoid)):
                 return False
-            return not stem or _clear(top + high, stem.column + 1, stem.end, stem.column, self._taken + self._beacons)
+            if not stem or top + high >= stem.end:
+                return True
+            return _clear(top + high, stem.column + 1, stem.end, stem.column, self._taken + self._beacons)
 
         if habit.spot is not None and habit.spot < len(spots):
-            if free(habit.spot, () if insist or self._t < habit.returns + HOLD_SECONDS else self._roofs):
+            new = self._t < habit.returns + HOLD_SECONDS
+            if free(habit.spot, () if new else self._beacons if insist else self._roofs):
                 return spots[habit.spot]
             if self._moving and not insist:
                 habit.spot, habit.returns = None, self._t + HOLD_SECONDS
                 return None
-        for avoid in (self._roofs, ()) if insist else (self._roofs,):
-            for index in range(len(spots)):
+        for avoid in (self._roofs, self._beacons, ()) if insist else (self._roofs,):
+            for index in sorted(range(len(spots)), key=lambda index: index != habit.spot):
                 if free(index, avoid):
                     habit.spot, habit.returns = index, self._t
                     return spots[index]

@@ -37,6 +37,7 @@ class Placed:
     left: int
     lit: bool  # it is not in shadow
     peak: int  # the highest row of it or its emblem
+    badge: int = 0  # the width of its emblem
 
 
 @dataclass(slots=True)
@@ -72,7 +73,7 @@ class Raster:
         ground.draw_land(picture, view, city.layout, light, first, last)
         if light.blends:
             for one in placed:
-                if one.lit and not one.mood.dark:
+                if one.lit and not one.mood.dark and one.mood.state in _GLOW:
                     radius = 2 * round(one.width * (0.95 if one.mood.calling else 0.6)) + 1
                     depth = min(max(1, round(radius * (one.foot - view.horizon) / view.focal * 1.2)), radius)
                     glow = ground.pool(one.mood.glow, radius, depth, _GLOW[one.mood.state])
@@ -103,7 +104,7 @@ class Raster:
     def _place(self, view: View, light: Light, t: float, grain: int, focus: Focus) -> tuple[list[Placed], int, int]:
         """The towers in view, and the rows between which there may be land."""
         placed = []
-        farthest, nearest = NEAREST, 0.0
+        farthest, nearest, lifeless = NEAREST, 0.0, not self._city.living
         for tower, facade in self._facades.items():
             x, y, nearness = view.project(tower.x, tower.z)
             farthest, nearest = min(farthest, nearness), max(nearest, nearness)
@@ -119,7 +120,7 @@ class Raster:
             angle = (view.pose.yaw + math.atan((x - view.width / 2) / view.focal) * 0.5) % (math.pi / 2)
             lean = angle / (math.pi / 2)
             depth = round(width * min((y - view.horizon) / view.focal, 0.55) * 0.85)
-            mood = Mood.of(tower.session)
+            mood = Mood.of(tower.session, lifeless or tower is focus.subject)
             shape = Shape(tower.seed // 3 % DESIGNS, width, round(width * lean), height, depth, grain, mood.dark)
             shadow = round(focus.shadows.get(tower, 0) * SHADOW_LEVELS)
             haze = min(max(int((1.1 - nearness) * 1.8 * HAZE_LEVELS), 0), HAZE_LEVELS)
@@ -179,7 +180,12 @@ def _arcs(picture: Pixels, placed: dict[str, Placed]) -> list[tuple[Points, Poin
     arcs: list[tuple[Points, Points]] = []
     for child in reversed(placed.values()):
         parent = placed.get(child.tower.session.parent or "")
-        if parent and child.mood.state.rank <= State.QUIET.rank and len(arcs) < links.MOST_ARCS:
+        if (
+            parent
+            and (parent.lit or child.lit)
+            and child.mood.state.rank <= State.QUIET.rank
+            and len(arcs) < links.MOST_ARCS
+        ):
             rows, columns = links.arc(child.roof - parent.roof, child.column - parent.column)
             arcs.append((rows + parent.roof - 1, columns + parent.column))
             plot(picture, *arcs[-1], ARC_COLOUR | Ink.ARC)
@@ -187,9 +193,9 @@ def _arcs(picture: Pixels, placed: dict[str, Placed]) -> list[tuple[Points, Poin
 
 
 def _emblem(picture: Pixels, one: Placed, grain: int) -> None:
-    loud, roomy = one.mood.calling, len(picture) >= 100
+    loud, roomy = one.mood.calling, min(picture.shape) >= 100
     wanted = loud or (roomy and one.width >= 8 * grain)
     if wanted and (sign := signs.emblem(one.mood.state, one.mood.colour, grain, loud=loud, roomy=roomy)):
         height, width = sign.mask.shape
-        one.peak = one.roof - one.width // 6 - height - 2 * grain
+        one.peak, one.badge = one.roof - one.width // 6 - height - 2 * grain, width
         stamp(picture, one.peak, one.column - width // 2, *sign)

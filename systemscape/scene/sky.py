@@ -14,12 +14,13 @@ from systemscape.scene.paint import Pixels, fill, glaze, overlap, wash
 from systemscape.scene.palette import Ink, mix
 
 RIDGE_SHARE = 0.38  # of the sky's height, at full load
+_PUFFS = (-0.5, -0.15, 0.2, 0.5)  # along a cloud, from -1 to 1
 Ridges = tuple[NDArray[np.intp], NDArray[np.intp]]  # (width,) heights in pixels: memory, then CPU
 
 
 def ridges(cpu: Sequence[float], memory: Sequence[float], width: int, height: int) -> Ridges:
     """The samples span the picture, oldest on the left. Crags of a few percent keep a steady load from being a wall."""
-    tallest = horizon_row(height) * RIDGE_SHARE
+    tallest = min(horizon_row(height), width * 0.5) * RIDGE_SHARE
     across = np.linspace(0, 1, width)
 
     def ridge(samples: Sequence[float], seed: int, foothills: float) -> NDArray[np.intp]:
@@ -27,13 +28,13 @@ def ridges(cpu: Sequence[float], memory: Sequence[float], width: int, height: in
         reach = len(values) // 60
         values = np.convolve(np.pad(values, reach, "edge"), np.full(2 * reach + 1, 1 / (2 * reach + 1)), "valid")
         chance = random.Random(seed)
-        level = np.interp(across, np.linspace(0, 1, len(values)), values) * 0.85 + foothills
-        for peaks, size in ((13, 0.11), (37, 0.045)):
+        level = np.interp(across, np.linspace(0, 1, len(values)), values) * 0.72 + foothills
+        for peaks, size in ((11, 0.14), (31, 0.05)):
             crags = [(-1) ** peak * chance.uniform(0.1, 1) * size for peak in range(peaks)]
             level += np.interp(across, np.linspace(0, 1, peaks), crags)
         return np.asarray(np.maximum(level * tallest, 1), np.intp)
 
-    return ridge(memory, 3, 0.24), ridge(cpu, 8, 0.12)
+    return ridge(memory, 3, 0.3), ridge(cpu, 8, 0.13)
 
 
 def backdrop(width: int, height: int, light: Light, hour: float, skyline: Ridges) -> Pixels:
@@ -57,10 +58,15 @@ def backdrop(width: int, height: int, light: Light, hour: float, skyline: Ridges
                 slopes[-up] = mix(body, light.sky[-1], 0.25 * (1 - up / horizon / RIDGE_SHARE) ** 3) | Ink.LAND
         np.copyto(sky, slopes, where=above <= heights)
         if light.blends:  # the light comes from the right, and catches the slopes that fall that way
-            fall = np.convolve(np.pad(heights, 2, "edge"), (-1, -1, 0, 1, 1), "valid").clip(0, 4)
-            lit = (above <= heights) & (above >= heights - fall * (0.5 + horizon / 60))
+            reach = 2 + width // 80
+            padded = np.pad(heights, reach, "edge")
+            fall = np.convolve(padded, np.sign(np.arange(-reach, reach + 1)), "valid") / reach**2
+            fall = np.convolve(np.pad(fall, 2, "edge"), np.full(5, 0.2), "valid")
+            lit = (above <= heights) & (above >= heights - fall.clip(0, 0.8) * horizon * 0.16)
             sky[lit] = mix(body, crest, 0.42) | Ink.LAND
         sky[above == heights] = mix(body, crest, 0.6 if light.blends else 1) | Ink.CREST
+    hidden = (above == skyline[0]) & (skyline[0] < skyline[1])  # memory can still be traced behind a busy CPU
+    sky[hidden] = mix(light.ridges[2], light.ridges[1], 0.3 if light.blends else 1) | Ink.CREST
     if light.blends:
         _far_lights(picture[horizon - 2 : horizon + 3], light)
     if light.depth is not Depth.BASIC:
@@ -123,19 +129,21 @@ def _clouds(sky: Pixels, light: Light, hour: float) -> None:
     for bank in range(6):
         middle = ((bank * 0.382 + hour / 24) % 1 * 1.2 - 0.1) * width
         row, length = int(height * (0.2 + 0.075 * bank)), chance.uniform(0.07, 0.13) * max(width, height * 2)
-        thickness = max(2, round(height * chance.uniform(0.05, 0.085)))
+        thickness = max(2, round(height * chance.uniform(0.05, 0.085) * min(1, width / height / 2)))
         along = np.linspace(-1, 1, int(length * 2) + 3)
-        puffs = 0.7 + 0.3 * abs(np.sin(along * chance.uniform(4, 7) + bank))
-        tops = (1 - abs(along)) ** 1.1 * puffs * thickness * 1.5 + 0.3
-        above = np.arange(thickness * 2, -1, -1)[:, None]
+        puffs = [(0.0, 1.0, 0.3)]  # the middle, the half length and the height of each
+        puffs += [(at + chance.uniform(-0.1, 0.1), chance.uniform(0.2, 0.34), 1.15 - abs(at) * 1.1) for at in _PUFFS]
+        tops = np.max([np.sqrt(np.clip(1 - ((along - at) / half) ** 2, 0, 1)) * high for at, half, high in puffs], 0)
+        above = np.arange(thickness * 2, -1, -1)[:, None] / thickness
         body = (above < tops).astype(float)
+        # A low sun lights them from below.
+        lit = body * (np.clip(1 - above * 2.2, 0, 1) if light.stars > 0.1 else above > tops * 0.3)
+        top, left = row - thickness * 2, int(middle - length)
         if light.blends:
-            wash(sky, row - thickness * 2, int(middle - length), glaze(light.air[1], body * 0.55))
-        lit = body * (above < 1) if light.stars > 0.1 else body * (above > tops * 0.35)
-        if light.blends:
-            wash(sky, row - thickness * 2, int(middle - length), glaze(light.air[2], lit * 0.7 * (1 - along**2)))
+            wash(sky, top, left, glaze(light.air[1], body * 0.55))
+            wash(sky, top, left, glaze(light.air[2], lit * 0.7 * (1 - along**2)))
         elif bank % 2:
-            wash(sky, row - thickness * 2, int(middle - length), glaze(light.air[2], lit))
+            wash(sky, top, left, glaze(light.air[2], lit > 0.5))
 
 
 def _far_lights(strip: Pixels, light: Light) -> None:

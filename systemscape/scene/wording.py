@@ -7,7 +7,7 @@ from systemscape.scene.palette import BAND_COLOURS, MUTED, STATE_COLOURS, TEXT
 
 
 def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: bool) -> tuple[Line, ...]:
-    """A caller's state in words over its name; for the rest, a mark and a name. When `full`, also what it is doing."""
+    """A caller's state in words and its name; for the rest, a mark and a name. If `full`, also what it is doing."""
     colour = _colour(session)
     name = _name(session, widest - 4)
     if session.calling:
@@ -23,7 +23,7 @@ def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: 
     name = _name(session, widest - 4 - len(doubt))
     first = (Span(f" {session.state.mark(ascii_only)} {doubt}", colour, bold=True), Span(f"{name} "))
     if full and session.state is State.WORKING:  # always the same size, whatever it is doing
-        room = min(widest, max(text.width(name) + 4, 28))
+        room = min(widest, max(text.width(name) + len(doubt) + 4, 28))
         doing = text.fit(session.doing or session.reason or session.label, room - 4)
         return first, (Span(f"   {doing} ", MUTED),)
     return (first,)
@@ -36,11 +36,14 @@ def caption(session: Session, now: float, widest: int, ascii_only: bool, lines: 
     if doing and session.doing_since is not None and session.state is State.WORKING:
         doing = f"{text.cut(doing, widest - 9)} · {text.age(now - session.doing_since)}"
     counts = session.counts
-    totals = (
-        (session.subagents, "subagent"), (counts.tool_calls, "call"), (counts.failures, "failure"), (counts.commits, "commit"),
-    )  # fmt: skip
+    totals = {
+        "subagent": session.subagents,
+        "call": counts.tool_calls,
+        "failure": counts.failures,
+        "commit": counts.commits,
+    }
     facts = [session.host, session.place, session.worktree or session.branch, session.agent]
-    facts += [text.plural(number, noun) for number, noun in totals if number]
+    facts += [text.plural(number, noun) for noun, number in totals.items() if number]
     clash = next((clash for clash in session.clashes if clash.active), None)
     rest = [
         (doing, _colour(session) if session.calling else TEXT),

@@ -93,3 +93,9 @@ def test_the_caption_says_what_the_subject_is_doing_and_warns_of_a_clash():
     bottom = "\n".join(words(picture(stage)).split("\n")[-6:])
     assert "Bash: make test" in bottom
     assert "another session is editing cart.tsx" in bottom
+
+
+def test_ended_sessions_are_named_only_when_none_is_alive():
+    ended = session("a", State.ENDED, title="Old work")
+    assert "Old work" in words(picture(staged([ended])))
+    assert "Old work" not in words(picture(staged([ended, session("b")])))

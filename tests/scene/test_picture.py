@@ -10,7 +10,7 @@ from systemscape.scene.palette import ARC_COLOUR, BAND_COLOURS, STATE_COLOURS
 from tests.scene.towns import NOW, picture, session, staged, tour, town, words
 
 LOOKS = [Look(depth, ascii_only) for depth, ascii_only in product(Depth, (False, True))]
-# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+# What each kind of dichromat sees, as an approximate matrix on linear RGB.
 DICHROMACIES = {
     "protanopia": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
     "deuteranopia": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],

@@ -37,8 +37,8 @@ def test_a_long_tour_never_cuts_or_stalls_and_always_shows_its_subject(count, si
             assert 0 < one.roof < one.foot < size[1] * 2
             shares.append(visible_share(stage, stage.subject))
         assert all(one.width < size[0] / 3 for one in stage.still.placed.values())
-    assert min(shares) > 0.2
-    assert sum(shares) / len(shares) > 0.7
+    assert min(shares) > 0.55
+    assert sum(shares) / len(shares) > 0.85
     for before, after in pairwise(poses):
         assert abs(after.yaw - before.yaw) < 0.12
         assert abs(after.zoom - before.zoom) < 0.3

@@ -73,10 +73,13 @@ def words(cells):
 
 
 def visible_share(stage, id):
-    """How much of that tower's own pixels is in the last picture."""
+    """How much of that tower's own pixels is in the last picture, plain or through glass."""
     one, pixels = stage.still.placed[id], stage.still.pixels
     rows, columns = one.facade.mask.nonzero()
     own = one.facade.pixels[rows, columns]
     rows, columns = rows + one.top, columns + one.left
     inside = (rows >= 0) & (rows < len(pixels)) & (columns >= 0) & (columns < pixels.shape[1])
-    return (pixels[rows[inside], columns[inside]] == own[inside]).sum() / len(own)
+    shown, own_inside = (
+        part.view("4u1")[:, :3].astype(int) for part in (pixels[rows[inside], columns[inside]], own[inside])
+    )
+    return (abs(shown - own_inside).max(1) < 48).sum() / len(own)
