@@ -113,6 +113,8 @@ class Labeller:
             for one in living
             if one.tower.session.calling and (half := max(one.badge // 2, 1))
         ]
+        if self._taken:  # nor may a stem cross the count
+            self._beacons += [box for box in self._taken if not box.top]
         self._roofs = [Box(one.peak // 2, one.left + 1, one.roof // 2 + 2, one.left + one.width - 1) for one in living]
         self._roofs += self._beacons
         if subject:
@@ -173,11 +175,10 @@ class Labeller:
                 (peak + lift, left) for lift in lifts for left in (one.column + side, one.column - side - wide + 1)
             ]
         else:  # a flag on a pole
-            lifts = [1, 3, 5, 7, 9]
+            lifts = [1, 3, 5, 7, 9, 11, 13]
             spots = [
                 (peak - lift - lines_high, left) for lift in lifts for left in (one.column - 1, one.column - wide + 2)
             ]
-            spots += [(peak + 1, one.column + side), (peak + 1, one.column - side - wide + 1)]  # or else beside it
         stem = None if session.calling else Stem(one.column, peak, one.mood.colour)
         if spot := self._choose(habit, spots, lines_high, wide, stem, insist=session.calling):
             yield self._put(*spot, habit.card, session.id)._replace(stem=stem)
@@ -230,9 +231,7 @@ class Labeller:
             inside = 0 <= top <= rows - high and 0 <= left <= columns - wide
             if not (inside and _clear(*edges, self._taken) and _clear(*edges, avoid)):
                 return False
-            if not stem or top + high >= stem.end:
-                return True
-            return _clear(top + high, stem.column + 1, stem.end, stem.column, self._taken + self._beacons)
+            return not stem or _clear(top + high, stem.column + 1, stem.end, stem.column, self._beacons)
 
         if habit.spot is not None and habit.spot < len(spots):
             new = self._t < habit.returns + HOLD_SECONDS
