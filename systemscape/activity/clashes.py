@@ -12,7 +12,7 @@ Editor = tuple[str, str, bool, Sequence[Iterable[str]]]
 
 
 def clashes(editors: Sequence[Editor]) -> dict[str, tuple[Clash, ...]]:
-    """For each session, one shared file for each other session. A parent and its subagent share work, and never clash."""
+    """For each session, one shared file for each other one. A parent and its subagent share work, and never clash."""
     by_path: dict[str, list[Editor]] = {}
     for editor in sorted(editors, key=lambda editor: not editor[2]):
         for paths in editor[3]:

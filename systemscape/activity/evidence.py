@@ -102,7 +102,7 @@ class Inspector:
         return Life(True, True, pid, shared, process.started)
 
     def _by_folder(self, subject: Subject) -> Life | None:
-        """For a harness that leaves nothing better: its program runs in the project, and has since before the last record."""
+        """Where a harness leaves nothing better: its program has run in the project since before the last record."""
         manifest = subject.manifest
         if manifest is None or manifest.holds_log or not manifest.programs or not subject.project:
             return None

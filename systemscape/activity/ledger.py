@@ -340,8 +340,8 @@ class Ledger:
             self._release(key)
 
     def _fail(self, key: str, at: float, text: str, cause: Cause, call: Event | None) -> bool:
-        event = self._event(key, at, _FAILURE, text)
-        event.excerpt = event.excerpt or cause.encode()
+        event = self._event(key, at, _FAILURE, "")
+        event.excerpt = (self._gate.ends(text) or cause).encode()
         event.cause = cause
         if cause is not Cause.API:
             event.tool = call.tool if call else "tool"  # the call lies in a part that was not read

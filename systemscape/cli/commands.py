@@ -65,11 +65,12 @@ def run(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
 @contextmanager
 def _monitor(args: argparse.Namespace, gate: Gate, environ: Mapping[str, str]) -> Iterator[Monitor]:
     with ExitStack() as stack:
-        fleet = None
+        fleet = processes = None
         if args.demo:
             from systemscape import demo
 
-            scope = Scope(stack.enter_context(demo.running()))
+            processes = demo.SimulatedProcesses()
+            scope = Scope(stack.enter_context(demo.running(processes)))
         else:
             scope = Scope(args.home) if args.home else Scope.of_user(environ)
         scope = replace(
@@ -83,7 +84,7 @@ def _monitor(args: argparse.Namespace, gate: Gate, environ: Mapping[str, str]) -
 
             fleet = over_ssh(args.remote, args.remote_command or "systemscape", environ, private=args.private)
         since = time.time() - ABANDONED_SECONDS if args.command == "status" else 0
-        monitor = Monitor(scope, gate, private=args.private, fleet=fleet, since=since)
+        monitor = Monitor(scope, gate, processes=processes, private=args.private, fleet=fleet, since=since)
         stack.callback(monitor.close)
         yield monitor
 

@@ -19,7 +19,7 @@ def print_report(monitor: Monitor, *, ascii_only: bool) -> None:
 
 def _report(sessions: Sequence[Session], events: Sequence[Event], coverage: Coverage, now: float) -> Iterator[str]:
     if not sessions:
-        yield "No agent history was found. `systemscape sources` says where it looked; `systemscape --demo` shows a city."
+        yield "No agent history was found. `systemscape sources` says where it looked. Try `systemscape --demo`."
     rows = [
         (
             f"{session.state.mark()} {session.label}{' (stale)' * session.stale}",

@@ -136,8 +136,8 @@ class Sink(Protocol):
     def wait(self, key: str, at: float, wait: Wait, text: str = "", *, certain: bool = True) -> None:
         """The user is needed, until `resume` or `result` of that key, the next prompt or the end of the turn.
 
-        A QUESTION outlasts a turn that ends normally. A wait that is not certain, under the key of an open call, gives
-        way to evidence that the call runs.
+        A QUESTION outlasts a turn that ends normally. A wait that is not certain must have the key of an open call,
+        and gives way to evidence that the call runs.
         """
 
     def resume(self, key: str) -> None:

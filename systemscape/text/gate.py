@@ -7,6 +7,9 @@ from systemscape.text.secrets import mask, suspect
 
 EXCERPT_CHARS = 240
 WINDOW_CHARS = 1024  # how much of a text an excerpt looks at
+_END_CHARS = 140
+_KEY_CHARS = 16 << 10  # longer than any private key
+_SPACING_CHARS = 32  # how much white space a start can lose and still fill an excerpt
 _LOOKAHEAD_CHARS = 32  # past the cut: enough to see the sign of a credential that begins before it
 
 _ESCAPES = re.compile(
@@ -25,6 +28,8 @@ _HIDDEN = re.compile(
 
 
 def _strip(text: str) -> str:
+    if _is_plain(text.replace("\n", "")):
+        return text
     text = _HIDDEN.sub("", _BREAKS.sub("\n", _ESCAPES.sub("", text)))
     return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
 
@@ -39,23 +44,41 @@ class Gate:
 
     def excerpt(self, text: str, limit: int = EXCERPT_CHARS) -> str:
         """The start of a text, as one line of at most `limit` characters."""
-        # Most texts are plain and hold no sign of a credential, and a look at their start settles it.
+        # Most texts hold nothing to strip and no sign of a credential, and a look at their start settles it.
         reach = limit + _LOOKAHEAD_CHARS
-        start = text[:reach].replace("\n", " ")
-        if _is_plain(start) and "  " not in start and not (self.masking and suspect(start)):
-            start = start.strip()
-            return start if len(start) <= limit else start[: limit - 1] + "…"
-
-        window = max(WINDOW_CHARS, reach)
-        line = " ".join(text[:window].split())
-        if not _is_plain(line) and (not line.isprintable() or _HIDDEN.search(line)):
-            line = " ".join(_strip(text[:window]).split())
-        if len(text) > window and " " in line:
-            # The window may have halved its last word, and half a credential matches no pattern.
-            line = line.rpartition(" ")[0] + "…"
-        if self.masking and suspect(line[:reach]):
-            line = mask(line)
+        line = text[: reach + _SPACING_CHARS]
+        if "  " in line or not line.isprintable():
+            line = " ".join(line.split())
+        if (
+            (len(line) < reach < len(text) - _SPACING_CHARS)
+            or not line.isprintable()
+            or (not line.isascii() and _HIDDEN.search(line))
+            or (self.masking and suspect(line))
+        ):
+            line = self._line(text, max(WINDOW_CHARS, reach))
+        line = line.strip()
         return line if len(line) <= limit else line[: limit - 1] + "…"
+
+    def ends(self, text: str) -> str:
+        """An excerpt of both ends of a text. A failed command's output tends to end on the cause."""
+        start = self.excerpt(text)
+        if len(start) < EXCERPT_CHARS and not start.endswith("…"):
+            return start
+        tail = text[-WINDOW_CHARS:]
+        if len(text) > WINDOW_CHARS:
+            # Without its start, a line may be a credential that matches no pattern. So may the lines of a key.
+            tail = "" if "PRIVATE KEY" in text[-_KEY_CHARS:] else tail.partition("\n")[2]
+        end = self._line(tail, WINDOW_CHARS)[-_END_CHARS:]
+        if len(end) < _END_CHARS:
+            return start
+        return f"{start[: EXCERPT_CHARS - _END_CHARS - 3].removesuffix('…')} … {end.partition(' ')[2] or end}"
+
+    def _line(self, text: str, window: int) -> str:
+        line = " ".join(_strip(text[:window]).split())
+        if len(text) > window:
+            # The window may have halved its last word, and half a credential matches no pattern.
+            line = (line.rpartition(" ")[0] or line * (len(line) > window // 2)) + "…"
+        return mask(line) if self.masking else line
 
     def name(self, text: str) -> str:
         """A path or an id: one line, with its spaces kept, and cut only past any real path's length."""

@@ -26,7 +26,6 @@ _RULES = (
     (("-u ", "--user"), r"""(?P<keep>\s(?:-u|--user)[ =]["']?[A-Za-z][^\s:]{0,128}+:)[^\s"']++"""),
     (("mysql", "sshpass"), rf"(?P<keep>mysql\w{{0,8}} [^\n|;&]{{0,128}}?(?<= )-p|sshpass -p ?)(?:{_VALUE})"),
 )
-_NAME_SIGNS = ("secret", "token", "pass", "credential", "key", "_pwd", "cookie")
 
 
 @cache
@@ -38,24 +37,32 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 _RUN_TABLE = bytes(ord("x") if chr(b).isalnum() or chr(b) in "-_." else ord(" ") for b in range(128)).ljust(256)
 _RUN = b"x" * 19
 _PROVIDER_KEY = rf"{_START}(?:{_PREFIXES})(?P<body>[\w-]{{16,}}+(?:\.[\w-]{{16,}}+)?)"
+_KEY_SIGN = rf"{_PREFIXES}|A[KS]IA|AIza"
 _ASSIGNMENT = (
-    rf"(?i)(?P<keep>(?P<name>(?:{_NAMES})[\w-]{{0,32}}+)\\?[\"']?\]?(?P<sign> {{0,3}}+(?::=|=>|=(?!=)|:(?!:)) {{0,3}}+)"
-    rf"|--[a-z-]{{0,24}}?(?:secret|token|password|api-key) (?!-))(?P<value>{_VALUE})"
+    rf"""(?P<keep>(?P<name>(?:{_NAMES})[\w-]{{0,32}}+)\\?["']?\]?(?P<sign> {{0,3}}+(?::=|=>|=(?!=)|:(?!:)) {{0,3}}+"""
+    rf"|(?:(?<=-secret)|(?<=-password)|(?<=-api-key)|(?<=-token)) (?!-)))(?P<value>{_VALUE})"
 )
-_SIGNS = (*_NAME_SIGNS, "eyj", "://", "bearer ", "authorization", "-u ", "--user", "mysql")
 
 
 def _has_run(text: str) -> bool:
     return _RUN in text.encode("ascii", "replace").translate(_RUN_TABLE)
 
 
+def _has_name(lower: str) -> bool:
+    return (
+        "key" in lower or "token" in lower or "pass" in lower or "secret" in lower or "_pwd" in lower
+        or "cookie" in lower or "credential" in lower
+    ) and _compiled(_ASSIGNMENT).search(lower) is not None  # fmt: skip
+
+
 def suspect(text: str) -> bool:
-    """False only if `mask` would find nothing that begins in this text."""
+    """False only if `mask` would find nothing that begins in this text, short of its last few characters."""
     lower = text.lower()
-    for sign in _SIGNS:
-        if sign in lower:
-            return True
-    return _has_run(text)
+    return (
+        "://" in lower or "eyj" in lower or "bearer " in lower or "authorization" in lower or "-u" in lower
+        or "mysql" in lower or "sshpass" in lower or "private key" in lower or _has_name(lower)
+        or (_has_run(text) and ("hooks" in lower or _compiled(_KEY_SIGN).search(text) is not None))
+    )  # fmt: skip
 
 
 def _provider_key(match: re.Match[str]) -> str:
@@ -65,7 +72,7 @@ def _provider_key(match: re.Match[str]) -> str:
 
 
 def _assignment(match: re.Match[str]) -> str:
-    name, value = (match["name"] or "").lower(), match["value"]
+    name, value = match["name"].lower(), match["value"]
     quantity = (
         name.startswith(("tokens", "token_count", "tokenize")) and not value[:1].isalpha() and value[0] not in "\"'"
     )
@@ -85,7 +92,4 @@ def mask(text: str) -> str:
                 break
     if _has_run(text):
         text = _compiled(_PROVIDER_KEY).sub(_provider_key, text)
-    for sign in _NAME_SIGNS:
-        if sign in lower:
-            return _compiled(_ASSIGNMENT).sub(_assignment, text)
-    return text
+    return _compiled(f"(?i){_ASSIGNMENT}").sub(_assignment, text) if _has_name(lower) else text

@@ -133,7 +133,8 @@ class CodexRollout(Parser):
         thread = _Thread(self.log, sink, messages, id, self._name[-_UUID_CHARS:] if id in self._name else id)
         thread.marks_turns = "ordinal" in record
         thread.continues = bool(meta.get("forked_from_id") or meta.get("history_base"))
-        thread.interactive = meta.get("source") != "exec" and not messages.child
+        thread.one_shot = meta.get("source") == "exec"
+        thread.interactive = not thread.one_shot and not messages.child
         return thread
 
 
@@ -151,6 +152,7 @@ class _Thread:
         self.marks_turns = False  # old versions record neither the start of a turn nor its end
         self.continues = False  # its token totals go on from another file's, and the model has not spoken yet
         self.interactive = True
+        self.one_shot = False  # `codex exec` quits when its turn is over
         self._settings: tuple[Any, ...] = ()
         self._limits: tuple[int, float | None] = (0, None)
         self._total: Any = None
@@ -264,6 +266,8 @@ class _Thread:
                 self.sink.end_turn(at)
                 if self._plan and self.interactive and not self._detail:  # it now offers to implement the plan
                     self.sink.wait("plan", at, Wait.PLAN, self._plan)
+            if self.one_shot:
+                self.sink.exit(at)
         elif kind == "turn_aborted":
             self._calls.end_turn()
             reason = event.get("reason") or "interrupted"
