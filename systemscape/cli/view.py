@@ -29,7 +29,8 @@ def _lines(message: Message, agent: str) -> Iterator[str]:
     if message.summary and message.summary.text and all(part.text != message.summary.text for part in parts):
         parts.insert(0, message.summary)
     for part in parts:
-        yield from ((_MARGINS.get(part.form, "  ") + line).rstrip() for line in part.text.split("\n"))
+        margin = "  " * part.nested + _MARGINS.get(part.form, "  ")
+        yield from ((margin + line).rstrip() for line in part.text.split("\n"))
     yield from ("  [image]" for _ in message.pictures)
 
 

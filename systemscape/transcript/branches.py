@@ -5,21 +5,16 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 _ROOT = -1
-_ID_BYTES = 8
-_RECENT_BYTES = 64 * _ID_BYTES  # how far back a repeated id is taken for a revision of its record
+_RECENT_IDS = 4096  # within about this many nodes, a repeated id is a revision of its record
 _NODES_A_STEP = 20_000
-
-
-def _digest(id: str) -> bytes:
-    return hash(id).to_bytes(_ID_BYTES, "little", signed=True)
 
 
 class Tree:
     """A node is a number. Parents come before their children, so there are no cycles."""
 
     def __init__(self) -> None:
-        self._digests = bytearray()
-        self._last_id: str | None = None
+        self._hashes = array("q")  # of the ids
+        self._recent: dict[str | None, int] = {None: _ROOT}
         self._offsets = array("q")
         self._parents = array("i")
         self._forking_child = array("i", [_ROOT])  # the first of each node, after that of the root
@@ -32,19 +27,16 @@ class Tree:
         self.version = 0  # moves when what is shown may have changed
 
     def add(self, offset: int, id: str, parent: str | None, forks: bool) -> None:
-        node, digest = len(self._offsets), _digest(id)
-        if self._digests.rfind(digest, -_RECENT_BYTES) >= 0:
+        recent = self._recent
+        if id in recent:
             return
-        if parent is None:
-            above = _ROOT
-        elif parent == self._last_id:
-            above = node - 1
-        elif (found := self._digests.rfind(_digest(parent))) >= 0:
-            above = found // _ID_BYTES
-        else:
+        node, above = len(self._offsets), recent.get(parent)
+        if above is None and (above := self._find(parent)) is None:
             above, forks = node - 1, False  # one lost record must not cut off all that came before it
-        self._digests += digest
-        self._last_id = id
+        if not node % _RECENT_IDS:
+            recent = self._recent = {None: _ROOT}
+        recent[id] = node
+        self._hashes.append(hash(id))
         self._offsets.append(offset)
         self._parents.append(above)
         self._forking_child.append(_ROOT)
@@ -54,6 +46,10 @@ class Tree:
                 self._forking_child[above + 1] = node
             else:
                 self._forks.setdefault(above, [elder]).append(node)
+
+    def _find(self, id: str | None) -> int | None:
+        at = self._hashes.tobytes().rfind(array("q", [hash(id)]))
+        return None if at < 0 else at // self._hashes.itemsize
 
     def shows(self, offset: int) -> bool:
         """Whether the record is on the chosen branch. One that is no node goes with the node before it."""

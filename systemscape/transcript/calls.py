@@ -66,6 +66,12 @@ def _diff(path: str, before: str, after: str, gate: Gate) -> str:
     return "\n".join(lines)
 
 
+def _is_shown(value: Any, shown: list[str], depth: int = 2) -> bool:
+    if type(value) not in (list, dict) or not value or not depth:
+        return value in shown
+    return all(_is_shown(item, shown, depth - 1) for item in (value.values() if type(value) is dict else value))
+
+
 def _arguments(arguments: Any, shown: list[str]) -> str:
     """One `name: value` for each argument that is not on show already."""
     if type(arguments) is not dict:
@@ -74,7 +80,7 @@ def _arguments(arguments: Any, shown: list[str]) -> str:
         )
     lines = []
     for name, value in arguments.items():
-        if value not in shown:
+        if not _is_shown(value, shown):
             text = value if type(value) is str else encode(value).decode()
             text = text if type(value) is str or len(text) < 60 else as_json(value)
             lines.append(f"{name}: {text}".replace("\n", "\n  "))
@@ -122,10 +128,10 @@ class Call:
         for call in self.nested.values():
             yield Part(Form.NESTED, partial(_nested_heading, call, gate), gate)
             heading = gate.excerpt(summarise(call.arguments))
-            yield Part(Form.ARGUMENTS, partial(_arguments, call.arguments, [heading]), gate)
+            yield Part(Form.ARGUMENTS, partial(_arguments, call.arguments, [heading]), gate, nested=True)
             if call.error:
-                yield Part(Form.ERROR, call.error, gate)
+                yield Part(Form.ERROR, call.error, gate, nested=True)
             if call.output and call.output != call.error:
-                yield Part(Form.OUTPUT, call.output, gate)
+                yield Part(Form.OUTPUT, call.output, gate, nested=True)
         if self.output:
             yield Part(Form.ERROR if failed else Form.OUTPUT, self.output, gate)

@@ -57,14 +57,20 @@ class Place(NamedTuple):
 class Part:
     """A stretch of a message's body."""
 
-    def __init__(self, form: Form, source: str | Callable[[], str], gate: Gate) -> None:
+    def __init__(self, form: Form, source: str | Callable[[], str], gate: Gate, *, nested: bool = False) -> None:
         self.form = form
+        self.nested = nested  # it belongs to the nested call named above it
         self._source = source
         self._gate = gate
 
     @cached_property
     def _raw(self) -> str:
         return self._source if isinstance(self._source, str) else self._source()
+
+    @property
+    def chars(self) -> int:
+        """Its length before gating."""
+        return len(self._raw)
 
     @cached_property
     def text(self) -> str:

@@ -66,7 +66,7 @@ class Opened:
 def _lines(tape: Tape, whole_bytes: int = WHOLE_LINE_BYTES) -> Iterator[Line]:
     start = 0
     while start < tape.size:
-        lines, start, _ = tape.lines(start, whole_bytes)
+        lines, start, *_ = tape.lines(start, whole_bytes)
         yield from lines
 
 

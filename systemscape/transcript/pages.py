@@ -43,7 +43,7 @@ class _Draft:
 def _nearest(tape: Tape, pages: range) -> list[Line]:
     """The lines of the first of these pages in which any line starts."""
     start = next((start for page in pages if (start := tape.first_line(page)) is not None), None)
-    return [] if start is None else tape.lines(start)[0]
+    return [] if start is None else tape.lines(start).lines
 
 
 def read_page(reel: Reel, number: int, late: Sequence[int], gate: Gate, private: bool) -> Page:

@@ -56,6 +56,8 @@ class Survey(DeafLog, DeafSink):
         ] = {}  # results too far from their calls for a page to see both: each call's offset
         self.late: dict[int, list[int]] = {}  # the offsets of those results, by the page of the call
         self.reached = 0  # bytes of the tape that have been read
+        self._voiced: set[int] = set()  # the pages in which a message may begin
+        self._spoke = False  # one may begin in the page being read
         self._faults: dict[tuple[str, str], Fault] = {}
         self._unfinished = False
         self._open_calls: dict[str, int] = {}
@@ -72,7 +74,7 @@ class Survey(DeafLog, DeafSink):
         tape, parser = self.reel.tape, self._parser
         self._unfinished = False
         while self.reached < tape.size and not self._unfinished:
-            lines, end, closed = tape.lines(self.reached, LINE_BYTES)
+            lines, end, newlines, closed = tape.lines(self.reached, LINE_BYTES)
             self._chunk_offsets.append(self.reached)
             self._chunk_lines.append(self._line)
             for self._offset, raw in lines:
@@ -81,7 +83,9 @@ class Survey(DeafLog, DeafSink):
                         self._unfinished, end = True, self._offset
                     else:
                         self._fault(problem)
-            self._line += tape.count_lines(self.reached, end)
+            if self._spoke:
+                self._voiced.add(self.reached // PAGE_BYTES)
+            self._line, self._spoke = self._line + newlines, False
             self.reached = end
             yield
         yield from self.tree.solve()
@@ -92,6 +96,10 @@ class Survey(DeafLog, DeafSink):
             return None
         chunk = bisect_right(self._chunk_offsets, offset) - 1
         return self._chunk_lines[chunk] + self.reel.tape.count_lines(self._chunk_offsets[chunk], offset)
+
+    def is_silent(self, page: int) -> bool:
+        """Whether the page is known to hold only records that are hidden."""
+        return page not in self._voiced and (page + 1) * PAGE_BYTES <= self.reached
 
     def faults(self) -> list[Fault]:
         return [*self._faults.values(), *[Fault(_UNFINISHED, "", self._line)] * self._unfinished]
@@ -106,10 +114,16 @@ class Survey(DeafLog, DeafSink):
             self._faults[kind] = Fault(*kind, self.line(self._offset))
 
     def _mark(self, mark: Mark, key: str = "") -> None:
+        self._spoke = True
         self.mark_offsets.append(self._offset)
         self.marks.append(mark)
         if self.retracted:
             self.retracted.discard(key)
+
+    def _voice(self, *arguments: Any, **keywords: Any) -> None:
+        self._spoke = True
+
+    reasoning = image = wait = end_turn = _voice
 
     def session(self, id: str) -> Sink:
         if self._main is None:
@@ -120,6 +134,7 @@ class Survey(DeafLog, DeafSink):
         self._fault("unknown record type", str(type))
 
     def warn(self, message: str) -> None:
+        self._spoke = True
         self._fault("", message)
 
     def omitted(self, message: str) -> None:
@@ -174,6 +189,7 @@ class Survey(DeafLog, DeafSink):
     def result(self, key: str, at: float, output: str, cause: Cause | None = None, paths: Sequence[str] = ()) -> None:
         if cause in FAULTS:
             self._mark(Mark.FAILURE)
+        self._spoke = True
         call = self._open_calls.pop(key, self._offset)
         if self._offset // PAGE_BYTES - call // PAGE_BYTES > 1:
             self.reunited[self._offset] = call
@@ -184,5 +200,5 @@ class _Guest(DeafSink):
     """A session other than the file's own."""
 
     def __init__(self, survey: Survey) -> None:
-        for signal in ("prompt", "reply", "note", "fail_turn", "call", "result", "retract"):
+        for signal in ("prompt", "reply", "note", "fail_turn", "call", "result", "retract", "wait", "end_turn"):
             setattr(self, signal, getattr(survey, signal))

@@ -7,8 +7,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import accumulate
 from types import ModuleType
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from systemscape.collect.files import Stamp, open_regular
 from systemscape.collect.frames import Corrupt, Frames, is_zstd
@@ -21,6 +22,13 @@ OVERSIZE = b"(this line is too long to read)"
 _CHECKPOINT_BYTES = 256
 
 Line = tuple[int, bytes]  # its offset, and its bytes without the newline
+
+
+class Stretch(NamedTuple):
+    lines: list[Line]  # but not the blank ones
+    end: int
+    newlines: int
+    closed: bool  # it ends with a newline
 
 
 class Change(Enum):
@@ -72,24 +80,18 @@ class Tape:
     def count_lines(self, start: int, end: int) -> int:
         return sum(self.read(at, min(PAGE_BYTES, end - at)).count(b"\n") for at in range(start, end, PAGE_BYTES))
 
-    def lines(self, start: int, whole_bytes: int = WHOLE_LINE_BYTES) -> tuple[list[Line], int, bool]:
-        """The lines that start between this one and the end of its page, but not blank ones.
-
-        With them come the offset after the last, and whether a newline closed it.
-        """
+    def lines(self, start: int, whole_bytes: int = WHOLE_LINE_BYTES) -> Stretch:
+        """The lines that start between this one and the end of its page."""
         *pieces, rest = self.read(start, PAGE_BYTES - start % PAGE_BYTES).split(b"\n")
-        lines, closed = [], True
-        for piece in pieces:
-            if piece:
-                lines.append((start, piece))
-            start += len(piece) + 1
+        starts = list(accumulate((len(piece) + 1 for piece in pieces), initial=start))
+        end, closed = starts[-1], True
         if rest:
-            piece, end, closed = self.line(start, whole_bytes)
-            lines.append((start, piece))
-            start = end
+            rest, end, closed = self.line(end, whole_bytes)
+            pieces.append(rest)
         elif not pieces:  # the file has shrunk
-            start = max(start, self.size)
-        return [line for line in lines if not line[1].isspace()], start, closed
+            end = max(end, self.size)
+        lines = [line for line in zip(starts, pieces, strict=False) if line[1] and not line[1].isspace()]
+        return Stretch(lines, end, len(pieces) - (not closed), closed)
 
     def line(self, start: int, whole_bytes: int = WHOLE_LINE_BYTES) -> tuple[bytes, int, bool]:
         """One line, the offset after it, and whether a newline closed it."""

@@ -29,6 +29,7 @@ _CHECK_SECONDS = 0.2
 _REST_FOR_WORK = 20  # a log that must be read afresh at each change gets a twentieth of the time
 _CACHED_BYTES = 3 << 20
 _LEAST_CACHED_PAGES = 3
+_BARREN_PAGES = 64
 _SEARCHED_EXACTLY_BYTES = 1 << 20
 
 
@@ -208,6 +209,8 @@ class Transcript:
         start = number * PAGE_BYTES - survey.reel.base
         if not survey.tree.shows_any(start, start + PAGE_BYTES):
             return
+        if survey.is_silent(start // PAGE_BYTES) and not self.everything:
+            return
         page = self._page(number)
         split = (bisect_left if backward else bisect_right)(page.messages, place, key=lambda message: message.place)
         for index in range(split - 1, -1, -1) if backward else range(split, len(page.messages)):
@@ -216,8 +219,14 @@ class Transcript:
 
     def walk(self, place: Place = START, *, backward: bool = False) -> Iterator[Message]:
         """The messages after a place, or those before it, nearest first."""
+        barren = 0
         for number in self._numbers(place, backward):
-            yield from self._in_page(number, place, backward)
+            barren += 1
+            for message in self._in_page(number, place, backward):
+                barren = 0
+                yield message
+            if barren == _BARREN_PAGES:
+                self.drain()  # the survey crosses a long stretch of hidden records far faster than pages do
 
     def __iter__(self) -> Iterator[Message]:
         return self.walk()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from systemscape.model import Action
 from systemscape.text import age, count, cut, plural, width
 from systemscape.transcript import Form, Message, Part, Picture, Role
 from systemscape.transcript.wording import clock, mark, speaker
@@ -15,6 +16,7 @@ from systemscape.ui.reader.styles import DIM, PLAIN, accent
 _INDENT: tuple[Span, ...] = ((PLAIN, "  "),)
 _PREVIEW_ROWS = {Form.CODE: 8, Form.DIFF: 14, Form.ERROR: 10, Form.OUTPUT: 4, Form.PROSE: 3, Form.ARGUMENTS: 4}
 _ERROR_START_LINES = 2
+_LONGEST_OPEN_CHARS = 64 * 1024
 _FACTS_COLUMNS = 40
 _ROOM_FOR_TOKENS = 70  # columns
 _ROOM_FOR_TIMES = 56
@@ -30,7 +32,8 @@ class Fold(Enum):
 def usual_fold(message: Message) -> Fold:
     if message.role in (Role.RECORD, Role.MALFORMED):
         return Fold.SHUT
-    return Fold.OPEN if message.role in (Role.PROMPT, Role.REPLY, Role.FAILURE) else Fold.AJAR
+    spoken = message.role in (Role.PROMPT, Role.REPLY, Role.FAILURE)
+    return Fold.OPEN if spoken and all(part.chars < _LONGEST_OPEN_CHARS for part in message.parts) else Fold.AJAR
 
 
 @dataclass(slots=True)
@@ -110,21 +113,23 @@ def _fitting(lines: list[Line], budget: int, room: int) -> list[Line]:
 
 
 def _preview(block: Block, form: Form, lines: list[Line], unread: int, room: int) -> list[Line]:
-    """The start of a part; of an error, the end too, since that is where a command says what went wrong."""
+    """The start of a part. Of an error or a command's output the end is shown, since the verdict is there."""
     if form is Form.OUTPUT:
         lines = [line._replace(spans=[(DIM, line.text)]) for line in lines]
     start, end = _fitting(lines, _PREVIEW_ROWS[form], room), []
     if start == lines and not unread:
         return lines
-    if form is Form.ERROR and not unread and len(start) > _ERROR_START_LINES:
-        start = start[:_ERROR_START_LINES]
+    verdict = form is Form.ERROR or (form is Form.OUTPUT and block.message.action is Action.SHELL)
+    if verdict and not unread and len(start) > _ERROR_START_LINES:
+        start = start[: _ERROR_START_LINES if form is Form.ERROR else 0]
         end = _fitting(lines[len(start) :][::-1], _PREVIEW_ROWS[form] - len(start), room)[::-1]
     block.hides = True
     while start and not start[-1].text.strip():
         start.pop()
     more = len(lines) + unread - len(start) - len(end)
     bar = lines[0].lead if form in (Form.OUTPUT, Form.ERROR) else ()
-    return [*start, *[Line([(styles.ASIDE, f"… {plural(more, 'more line')}")], bar)] * bool(more), *end]
+    gap = Line([(styles.ASIDE, f"… {plural(more, 'more line' if start else 'earlier line')}")], bar)
+    return [*start, *[gap] * bool(more), *end]
 
 
 def _body(block: Block, parts: list[Part], fold: Fold, room: int) -> Iterator[Line]:
@@ -137,7 +142,8 @@ def _body(block: Block, parts: list[Part], fold: Fold, room: int) -> Iterator[Li
         elif text:
             lines = _part_lines(message, part.form, text, room)
             previewed = fold is Fold.AJAR and part.form in _PREVIEW_ROWS and lines
-            yield from _preview(block, part.form, lines, unread, max(1, room - 2)) if previewed else lines
+            lines = _preview(block, part.form, lines, unread, max(1, room - 2)) if previewed else lines
+            yield from (line.inside(_INDENT) for line in lines) if part.nested else lines
 
 
 def lay_out(

@@ -22,7 +22,7 @@ from systemscape.ui.reader.styles import CAUTION, DIM, PLAIN, STRONG
 
 _WIDEST = 132  # columns of text; longer lines are hard to read
 _STRIP_FROM = 50  # columns
-_PROGRESS_SECONDS = 0.2  # between two frames that differ only in how much has been read
+_PROGRESS_SECONDS = 0.4  # between two frames that differ only in how much has been read
 _HINTS = (("b", "browse"), ("i", "raw"), ("enter", "fold"), ("j/k", "message"), ("/", "search"), ("q", "close"))
 _PRIVATE = "Private mode shows no text from the log."
 

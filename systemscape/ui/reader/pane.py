@@ -245,7 +245,8 @@ class Pane(urwid.Widget):
             return urwid.CompositeCanvas(urwid.Filler(hint).render(size))
         body = urwid.CompositeCanvas(self._list.render(self._size))
         top = self._screen[0][0]
-        if 0 < top.line < len(blocks[0][0].lines) - 1 and size[1] > 2:
+        blank = Position(top.place, len(blocks[0][0].lines) - 1), 0  # a header is not pinned over nothing
+        if 0 < top.line < len(blocks[0][0].lines) - 1 and self._screen[1:2] != [blank] and size[1] > 2:
             pinned = urwid.CompositeCanvas(self.row(Position(top.place)).render(self._size[:1]))
             body.overlay(pinned, 0, 0)
         bar: list[Span] = []

@@ -11,7 +11,7 @@ from systemscape.transcript.survey import Mark
 from systemscape.ui.reader.rows import Span, text_widget
 from systemscape.ui.reader.styles import DIM, PLAIN, style
 
-COLUMNS = 3
+COLUMNS = 4
 LOOKS: dict[Mark, Span] = {
     Mark.FAILURE: (style("dark red"), "━"),
     Mark.PROMPT: (style("dark green"), "─"),
@@ -32,10 +32,10 @@ class Strip(urwid.Widget):
         super().__init__()
         self._transcript = transcript
         self._extent = extent
-        self._notable: list[tuple[Mark, int]] = []  # for each row; with the mark's offset
+        self._notable: list[int] = []  # the offset of the message that each row shows
 
     def offset_on(self, row: int) -> int | None:
-        return self._notable[row][1] if 0 <= row < len(self._notable) else None
+        return self._notable[row] if 0 <= row < len(self._notable) else None
 
     def _offset(self, index: int) -> int:
         for survey in self._transcript.surveys:
@@ -46,16 +46,18 @@ class Strip(urwid.Widget):
 
     def render(self, size: Any, focus: bool = False) -> urwid.Canvas:
         marks = b"".join(survey.marks for survey in self._transcript.surveys)
-        rows = min(size[1], len(marks))
+        rows = size[1] if marks else 0
         first, last = (bisect_left(range(len(marks)), at, key=self._offset) for at in self._extent())
         spans: list[Span] = []
         self._notable = []
         for row in range(rows):
-            start, end = row * len(marks) // rows, (row + 1) * len(marks) // rows
+            start = row * len(marks) // rows
+            end = max(start + 1, (row + 1) * len(marks) // rows)
             mark, index = next((mark, at) for mark in LOOKS if (at := marks.find(mark, start, end)) >= 0)
-            self._notable.append((mark, self._offset(index)))
+            repeated = row and start == (row - 1) * len(marks) // rows  # a short log has more rows than messages
+            self._notable.append(self._offset(index))
             in_view = start <= last and min(first, len(marks) - 1) < end
-            spans += [(PLAIN, " "), LOOKS[mark], (DIM, "▐\n" if in_view else "\n")]
+            spans += [(PLAIN, "  "), (PLAIN, " ") if repeated else LOOKS[mark], (DIM, "▐\n" if in_view else "\n")]
         canvas = urwid.CompositeCanvas(text_widget(spans, wrap="clip").render(size[:1]))
         canvas.pad_trim_top_bottom(0, size[1] - canvas.rows())
         return canvas
