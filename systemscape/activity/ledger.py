@@ -1,6 +1,5 @@
 """One session as one file tells it: the sink that gates, dedupes and counts a parser's signals."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from systemscape.activity.store import Store
 from systemscape.activity.turn import OpenCall, OpenWait, Outcome, Turn
 from systemscape.model import Action, Band, Cause, Counts, Event, Kind, Origin, Tokens, Wait
 from systemscape.model.events import FAULTS
+from systemscape.text import EXCERPT_CHARS
 
 if TYPE_CHECKING:
     from systemscape.activity.journal import Journal
@@ -19,11 +19,13 @@ NAME_CHARS = 120
 _EARLIEST = 946_684_800  # the year 2000; an earlier time is a placeholder
 _AHEAD_SECONDS = 86_400  # a later time is a wrong clock
 _EDITED_LIMIT = 512
+_PATHS_PER_CALL = 64
 _SPARE_SPENDS = 256
 _TOKEN_LIMIT = 1 << 40
 _COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
 _FAILED, _COMMITTED, _SPENT = ":failure", ":commit", ":usage"
 _PROMPT, _REPLY, _TOOL, _FAILURE, _RECEIPT, _EVENT = Kind  # an enum's attributes are slow to look up
+_SHELL = Action.SHELL
 
 
 class Ledger:
@@ -164,7 +166,7 @@ class Ledger:
         elif paths or (opened and opened.paths):
             self._edit(key, paths or (opened.paths if opened else ()))
         # A script can commit and then fail at its next command.
-        if call and (opened.commits if opened else b"commit" in call.excerpt) and call.action is Action.SHELL:
+        if call and (opened.commits if opened else b"commit" in call.excerpt) and call.action is _SHELL:
             made = key + _COMMITTED not in self.events and _COMMIT_LINE.search(output, 0, 1 << 16)
             if made:
                 self.commit(key, at, f"{made[1]} {made[2]} (inferred)")
@@ -178,7 +180,7 @@ class Ledger:
         key += _SPENT
         self.dirty = True
         spends = self._spends
-        if key in spends or self._claim(key):
+        if self._owners.setdefault(key, self) is self or key in spends or self._claim(key):
             spends[key] = input, output, cache_read, cache_write
             if len(spends) > len(self.events) + 2 * _SPARE_SPENDS:
                 self._trim_spends()
@@ -264,7 +266,7 @@ class Ledger:
         if type(key) is not str:
             raise TypeError("a key is text")
         journal = self.journal
-        excerpt = self._gate.excerpt(text).encode()
+        excerpt = self._store.excerpt(text) if len(text) <= EXCERPT_CHARS else self._gate.excerpt(text).encode()
         return Event(key, self._time(at), self.origin, kind, excerpt, journal.offset, journal.line)
 
     def _add(self, event: Event) -> bool:
@@ -275,8 +277,8 @@ class Ledger:
             return False
         if not self.first:
             self.first = event.at
-        copied = key in self._owners
-        if self._claim(key):
+        copied = self._owners.setdefault(key, self) is not self
+        if not copied or self._claim(key):
             self.events[key] = event
             self._count(event, 1)
             if event.at > self.latest:
@@ -300,13 +302,13 @@ class Ledger:
     def _count(self, event: Event, step: int) -> None:
         self._tally[event.kind] += step
         self._store.size += step
-        if event.cause in FAULTS:
+        if event.cause and event.cause in FAULTS:
             self._faults += step
 
     def _claim(self, key: str) -> bool:
         """Of two files that hold one key, the older is the original. A file's new reading takes over from its old."""
-        owner = self._owners.get(key)
-        if owner is not None and owner.journal.reader is not self.journal.reader:
+        owner = self._owners[key]
+        if owner.journal.reader is not self.journal.reader:
             if owner._seniority <= self._seniority:
                 return False
             owner._disown(key)
@@ -354,9 +356,7 @@ class Ledger:
         if call is None:
             return
         project = self.origin.project
-        whole = tuple(
-            dict.fromkeys(self._gate.name(os.path.normpath(os.path.join(project, path))) for path in paths[:64])
-        )
+        whole = tuple(dict.fromkeys([self._store.path(project, path) for path in paths[:_PATHS_PER_CALL]]))
         if whole != call.paths:
             call.paths = whole
             if self._store.news is not None and self.journal.shown and call.at > self._announced_until:

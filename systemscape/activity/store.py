@@ -1,6 +1,8 @@
 """The bounded store behind every ledger: who owns each key, and which events have to go."""
 
+import os
 from collections import deque
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from systemscape.model import Event
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
 
 EVENT_LIMIT = 50_000
 _EVICTED_TOGETHER = 250
+_REMEMBERED_TEXTS = 1_024
 _RETIRED_LIMIT = 4_096
 _ANNOTATION_LIMIT = 8_192
 
@@ -26,6 +29,11 @@ class Annotation(NamedTuple):
 class Store:
     def __init__(self, gate: Gate, now: float, capacity: int = EVENT_LIMIT) -> None:
         self.gate = gate
+        # Agents name the same commands and files again and again, so the events share one gated copy.
+        self.excerpt = lru_cache(_REMEMBERED_TEXTS)(lambda text: gate.excerpt(text).encode())
+        self.path = lru_cache(_REMEMBERED_TEXTS)(
+            lambda base, path: gate.name(os.path.normpath(os.path.join(base, path)))
+        )
         self.now = now
         self.capacity = capacity
         self.size = 0

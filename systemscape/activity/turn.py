@@ -9,6 +9,7 @@ from systemscape.model import Action, Cause, Event, Wait
 
 STREAK_FAILURES = 3
 _OPEN_LIMIT = 256  # calls or waits; a log that never closes them must not grow without end
+_SHELL, _ERROR = Action.SHELL, Cause.ERROR  # an enum's attributes are slow to look up
 
 
 class Outcome(Enum):
@@ -93,9 +94,9 @@ class Turn:
         """An open call has closed."""
         if at > self.latest:
             self.latest = at
-        if call.action is not Action.SHELL:
+        if call.action is not _SHELL:
             return
-        if cause is not Cause.ERROR:
+        if cause is not _ERROR:
             self.streak = 0
             return
         self.streak = self.streak + 1 if call.excerpt == self.streak_of else 1

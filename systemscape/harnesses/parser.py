@@ -9,7 +9,7 @@ from systemscape.model import Json, Log
 # What a record of the wrong shape raises on its way through a parser. The caller counts it and goes on.
 SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
+_parse_time = datetime.fromisoformat
 
 
 class Parser:
@@ -72,10 +72,10 @@ class DatabaseParser(Parser):
 def iso_seconds(stamp: Any) -> float:
     """An ISO time as epoch seconds, taken as UTC if it names no zone; 0 if it is missing or unreadable."""
     try:
-        moment = datetime.fromisoformat(stamp)
+        moment = _parse_time(stamp)
     except (TypeError, ValueError):
         return 0
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH).total_seconds()
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def text_of(content: Any) -> str:
