@@ -8,6 +8,7 @@ The exit status is 1 if a budget was missed or a group could not be measured.
 """
 
 import argparse
+import compileall
 import os
 import platform
 import signal
@@ -18,6 +19,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import costs, delays, throughput
 from benchmarks.bench import Bench, Row, Unmeasured
+
+import systemscape
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "tour": costs.tour,
@@ -47,6 +50,7 @@ def main() -> int:
         parser.error(f"no group is called {unknown[0]}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that gigabytes are not left behind
 
+    compileall.compile_dir(systemscape.__path__[0], quiet=1)  # as an installer does
     print(f"{platform.platform()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, ", end="")
     print(f"Python {platform.python_version()}, scale {args.scale:g}\n\n{Row.HEADING}", flush=True)
     met = True

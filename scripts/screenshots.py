@@ -9,13 +9,17 @@ from pathlib import Path
 from capture import DARK, LIGHT, Pane, Theme, render
 
 DEMO = (sys.executable, "-m", "systemscape", "--demo")
-WATCHED = {"TMUX": ""}  # in a pane that nobody is attached to, the program would slow down
 SCENE_SIZE, TEXT_SIZE, FILM_SIZE = (200, 56), (140, 40), (140, 40)
 FILM_CELL_WIDTH = 8
 FILM_FPS = 12
 FILM_BYTES = 2_900_000
 FILM_QUALITY = 70
 PATIENCE_SECONDS = 15
+
+
+def _demo(size: tuple[int, int], hour: int) -> Pane:
+    """The time zone sets the sky. The program is not told of tmux, or it would slow down in a pane nobody sees."""
+    return Pane(DEMO, *size, {"TZ": f"DEMO{time.gmtime().tm_hour - hour:+}", "TMUX": ""})
 
 
 def _await(pane: Pane, text: str) -> None:
@@ -26,20 +30,20 @@ def _await(pane: Pane, text: str) -> None:
         time.sleep(0.1)
 
 
-def _save(pane: Pane, path: Path, theme: Theme = DARK) -> None:
-    time.sleep(1)
+def _save(pane: Pane, path: Path, theme: Theme = DARK, wait: float = 1) -> None:
+    time.sleep(wait)
     render(pane.ansi(), pane.columns, pane.rows, theme).save(path, optimize=True)
     print(path)
 
 
-def stills(out: Path, moment: float) -> None:
-    with Pane(DEMO, *SCENE_SIZE, WATCHED) as pane:
+def stills(out: Path, hour: int, moment: float) -> None:
+    with _demo(SCENE_SIZE, hour) as pane:
         _await(pane, "TOUR")
         time.sleep(moment)
-        for key in ("0", "Space"):
-            pane.press(key)
-        time.sleep(1)
-        _save(pane, out / "scene.png")
+        pane.press("0")
+        time.sleep(3)
+        pane.press("Space")
+        _save(pane, out / "scene.png", wait=0.2)
         pane.resize(*TEXT_SIZE)
         pane.press("f")
         _save(pane, out / "flat.png")
@@ -52,10 +56,10 @@ def stills(out: Path, moment: float) -> None:
         _save(pane, out / "reader.png")
 
 
-def film(out: Path, start: float, seconds: float) -> None:
+def film(out: Path, hour: int, start: float, seconds: float) -> None:
     """At its true speed. It is cut short if it would be too large for a README."""
     screens = []
-    with Pane(DEMO, *FILM_SIZE, WATCHED) as pane:
+    with _demo(FILM_SIZE, hour) as pane:
         _await(pane, "TOUR")
         began = time.monotonic() + start
         for frame in range(round(seconds * FILM_FPS)):
@@ -78,15 +82,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path(__file__).parent.parent / "docs" / "images")
     parser.add_argument("--only", choices=("stills", "film"))
-    parser.add_argument("--moment", type=float, default=24, help="seconds into the demo, for the stills")
+    parser.add_argument("--hour", type=int, choices=range(24), default=18, metavar="0..23", help="of the sky")
+    parser.add_argument("--moment", type=float, default=22, help="seconds into the demo, for the stills")
     parser.add_argument("--start", type=float, default=4, help="seconds into the demo, for the film")
     parser.add_argument("--seconds", type=float, default=20, help="the film's longest length")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     if args.only != "film":
-        stills(args.out, args.moment)
+        stills(args.out, args.hour, args.moment)
     if args.only != "stills":
-        film(args.out, args.start, args.seconds)
+        film(args.out, args.hour, args.start, args.seconds)
 
 
 if __name__ == "__main__":

@@ -76,12 +76,12 @@ def start(bench: Bench) -> Iterator[Row]:
         program.watch(2)
         yield Row("ten active sessions shown", program.shown(*markers), "s", 1, history)
     with Program(sim.home, "--home", str(sim.home)) as program:
-        program.watch(0.8)
+        program.watch(0.6)
+        yield Row("first frame", program.shown("TOUR"), "s", 0.5, history)
         presses, percent = [], 0.0
         for _ in range(KEY_PRESSES):
             presses.append(program.press(" "))
             percent += program.watch(0.2).percent / KEY_PRESSES
-        yield Row("first frame", program.shown("TOUR"), "s", 0.5, history)
         waits = [program.shown("TOUR" if n % 2 else "PAUSED", since=at) for n, at in enumerate(presses)]
         yield _worst(f"key to screen in a cold read ({percent:.0f}% busy)", waits, 50)
 

@@ -17,8 +17,8 @@ THINKING_SHARE = 0.3  # of calls
 
 
 @cache
-def _source(code: str, functions: int) -> str:
-    names = (FUNCTIONS[n % len(FUNCTIONS)] for n in range(functions))
+def _source(code: str, first: int, functions: int) -> str:
+    names = (FUNCTIONS[n % len(FUNCTIONS)] for n in range(first, first + functions))
     return "\n".join(code.replace("loadNAME", f"load{name}").replace("NAME", name.lower()) for name in names)
 
 
@@ -40,7 +40,9 @@ class Agent:
     def read(self) -> Step:
         project = self.task.project
         module = self._random.choice((*project.shared, self.task.module))
-        return Step(Action.READ, self._path(module), _source(project.code, self._random.choice(FILE_LENGTHS)))
+        return Step(
+            Action.READ, self._path(module), _source(project.code, len(module), self._random.choice(FILE_LENGTHS))
+        )
 
     def edit(self, module: str = "") -> Step:
         before, after = self.task.project.edit

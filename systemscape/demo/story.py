@@ -15,6 +15,7 @@ from systemscape.model import Action
 
 MINUTE, HOUR = 60, 3600
 PACE_SECONDS = 5.0
+PAST_PACE_SECONDS = 14.0  # slower, so that few records make a long history
 HISTORY_CALLS = (3, 50, 10, 18, 4, 6, 90, 5, 25, 9, 2, 14)  # so that the day's towers differ in height
 HARNESSES: tuple[type[Writer], ...] = (Codex, Claude, Gemini, Pi, Claude, Codex, Omp)
 CLASHING_MODULE = "cart"
@@ -32,7 +33,7 @@ class Story:
         # For each module: who works on it, the calls made before the curtain rises, its cue in seconds, its scene.
         parts: dict[str, tuple[type[Writer], int, float, Scene]] = {
             "retention": (Claude, 30, -40, self._question),
-            "onboarding": (Codex, 12, -3 * MINUTE, self._finished),
+            "onboarding": (Codex, 12, -50, self._finished),
             "wishlist": (Claude, 70, -2, self._steady),
             "checkout": (Codex, 40, 0, lambda agent: agent.struggle(45)),
             "webhooks": (Claude, 50, 3, self._subagents),
@@ -49,11 +50,11 @@ class Story:
         for task in TASKS:
             if task.module in parts:
                 harness, calls, cue, scene = parts[task.module]
-                sim.start(self._part(task, harness, calls, cue, scene), sim.now + cue - calls * PACE_SECONDS)
+                sim.start(self._part(task, harness, calls, cue, scene), sim.now + cue - calls * PAST_PACE_SECONDS)
         sim.advance(sim.now)
 
     def _bygone(self, task: Task, harness: type[Writer], calls: int) -> Actor:
-        agent = Agent.hired(self._sim, harness, task, 3 * PACE_SECONDS)
+        agent = Agent.hired(self._sim, harness, task, PAST_PACE_SECONDS)
         for _ in range(1 + calls // 20):
             yield from agent.turn(calls // (1 + calls // 20))
             yield MINUTE
@@ -109,7 +110,7 @@ class Story:
         random = self._sim.random
         while True:
             for _ in range(random.randint(3, 9)):
-                yield random.uniform(1, 5) * MINUTE
+                yield random.uniform(2, 5) * MINUTE
                 yield from agent.begin()
                 yield from agent.work(random.randint(5, 20))
                 yield from self._incident(agent)

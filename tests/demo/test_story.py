@@ -44,6 +44,7 @@ def test_it_opens_on_a_day_of_history(minute):
     assert {session.place for session in sessions} == {"storefront", "payments-api", "telemetry", "infra", "handbook"}
     assert [session.place for session in sessions if session.worktree] == ["storefront"]
     assert len(ended) > 20
+    assert {state["Rewrite the onboarding guide"].state for state in minute.values()} == {State.DONE}
     assert max(s.counts.events for s in ended) > 10 * min(s.counts.events for s in ended)
     assert all(session.latest <= NOW for session in sessions)
 
