@@ -1,7 +1,7 @@
 """One whole log, for reading: detection, an index of offsets, branches, diagnostics and search. It knows no screen."""
 
 from systemscape.transcript.messages import Diagnostic, Form, Message, Part, Picture, Place, Refused, Role
-from systemscape.transcript.opening import classify, format_names
+from systemscape.transcript.peeks import Peek, peek
 from systemscape.transcript.search import Phrase
 from systemscape.transcript.whole import END, START, Facts, Transcript
 
@@ -13,12 +13,12 @@ __all__ = [
     "Form",
     "Message",
     "Part",
+    "Peek",
     "Phrase",
     "Picture",
     "Place",
     "Refused",
     "Role",
     "Transcript",
-    "classify",
-    "format_names",
+    "peek",
 ]

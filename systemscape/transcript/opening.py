@@ -9,7 +9,6 @@ from typing import Any
 
 from systemscape import harnesses
 from systemscape.collect.files import Stamp, open_regular, read_whole
-from systemscape.collect.frames import Corrupt, Torn, decompressed, is_zstd
 from systemscape.harnesses import codex_lineage
 from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Parser
 from systemscape.model import Json, Log
@@ -21,7 +20,7 @@ from systemscape.transcript.messages import Refused
 from systemscape.transcript.tapes import PAGE_BYTES, WHOLE_LINE_BYTES, Line, RowTape, Tape, open_tape
 
 _HEAD_LINES = 8
-_DETECTED_LINES = 64
+DETECTED_LINES = 64
 _COMPANION_BYTES = 1 << 20
 _UNRECOGNISED = "not a known agent log; name its format with --format, or try --format generic"
 
@@ -70,29 +69,29 @@ def _lines(tape: Tape, whole_bytes: int = WHOLE_LINE_BYTES) -> Iterator[Line]:
         yield from lines
 
 
-def _values(lines: Iterator[bytes]) -> Iterator[Any]:
+def values_of(lines: Iterator[bytes]) -> Iterator[Any]:
     for line in lines:
         with suppress(ValueError):
             yield decode(line)
 
 
-def _objects(values: list[Any]) -> list[Json]:
+def objects_among(values: list[Any]) -> list[Json]:
     return [value for value in values if type(value) is dict]
 
 
 def _document(tape: Tape) -> list[Any]:
     """The one value of a file that is laid out over many lines, if it is such a file."""
     first = next(_lines(tape, PAGE_BYTES), (0, b""))[1]
-    if not first.lstrip(b"\xef\xbb\xbf \t").startswith((b"{", b"[")) or list(_values(iter([first]))):
+    if not first.lstrip(b"\xef\xbb\xbf \t").startswith((b"{", b"[")) or list(values_of(iter([first]))):
         return []
     if tape.size > WHOLE_LINE_BYTES:
         if len(first.strip()) <= len(b"\xef\xbb\xbf{"):
             raise Refused(f"a JSON document of more than {WHOLE_LINE_BYTES >> 20} MiB")
         return []
-    return list(_values(iter([tape.read(0, tape.size)])))
+    return list(values_of(iter([tape.read(0, tape.size)])))
 
 
-def _parser(format: str) -> type[Parser]:
+def parser_of(format: str) -> type[Parser]:
     if format == GenericParser.format:
         return GenericParser
     if format not in harnesses.formats():
@@ -101,7 +100,7 @@ def _parser(format: str) -> type[Parser]:
 
 
 def _open_database(path: str, format: str, session: str | None) -> Opened:
-    parser, newest = stores.recognise(path, map(_parser, harnesses.formats() if format == "auto" else [format]))
+    parser, newest = stores.recognise(path, map(parser_of, harnesses.formats() if format == "auto" else [format]))
     session = session or newest
     if session is None or not (tape := stores.session_tape(path, parser, session)).size:
         raise Refused("the database holds no such session" if session else "the database holds no session")
@@ -113,13 +112,13 @@ def _open_file(path: str, format: str, held: ExitStack) -> Opened:
     tape = open_tape(path)
     held.callback(tape.close)
     document = _document(tape)
-    values = document or list(_values(raw for _, raw in islice(_lines(tape, PAGE_BYTES), _DETECTED_LINES)))
+    values = document or list(values_of(raw for _, raw in islice(_lines(tape, PAGE_BYTES), DETECTED_LINES)))
     if not values and (tape.problem or tape.size or format == "auto"):
         raise Refused(tape.problem or ("no JSON record at its start; " + _UNRECOGNISED if tape.size else "it is empty"))
-    detected = harnesses.detect(_objects(values))
+    detected = harnesses.detect(objects_among(values))
     if format == "auto" and not detected:
         raise Refused(_UNRECOGNISED)
-    parser = _parser(detected if format == "auto" and detected else format)
+    parser = parser_of(detected if format == "auto" and detected else format)
     if issubclass(parser, DatabaseParser):
         raise Refused("not a SQLite database")
     opened = Opened([Reel(tape, parser)])
@@ -127,15 +126,15 @@ def _open_file(path: str, format: str, held: ExitStack) -> Opened:
         opened.warnings.append(f"it looks like {detected}, and not {parser.format}")
 
     if parser is GenericParser and len(values) == 1 and tape.line(0)[1] >= tape.size - 1:
-        document = [value for value in _values(iter([tape.line(0)[0]])) if records_of(value) != [value]]
+        document = [value for value in values_of(iter([tape.line(0)[0]])) if records_of(value) != [value]]
     if document:
         records = records_of(document[0]) if parser is GenericParser else document
         rows = RowTape(path, enumerate(map(encode, records)), lambda: Stamp.of(os.stat(path)) != stamp)
         opened.reels[0].tape = rows
         tape.close()
-    elif parser is not GenericParser and _objects(values):
+    elif parser is not GenericParser and objects_among(values):
         try:
-            opened.reels[:0] = [Reel(base, parser) for base in _bases(path, _objects(values)[0], held)]
+            opened.reels[:0] = [Reel(base, parser) for base in _bases(path, objects_among(values)[0], held)]
         except (codex_lineage.Broken, OSError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
             opened.warnings.append(f"its earlier history is not shown: {reason}")
@@ -160,7 +159,7 @@ def _bases(path: str, header: Json, held: ExitStack) -> list[Tape]:
     return tapes
 
 
-def _first_bytes(path: str) -> bytes:
+def first_bytes(path: str) -> bytes:
     """Raises Refused for a file that must not be opened."""
     if harnesses.is_auth(path):
         raise Refused("a credential file, which is never opened")
@@ -172,9 +171,9 @@ def open_reels(path: str, format: str, session: str | None) -> Opened:
     """Raises Refused, with a reason that does not name the path."""
     try:
         if format != "auto":
-            _parser(format)
+            parser_of(format)
         with ExitStack() as held:
-            is_database = _first_bytes(path) == stores.SIGNATURE
+            is_database = first_bytes(path) == stores.SIGNATURE
             opened = _open_database(path, format, session) if is_database else _open_file(path, format, held)
             held.pop_all()
     except OSError as error:
@@ -182,18 +181,3 @@ def open_reels(path: str, format: str, session: str | None) -> Opened:
     for earlier, later in zip(opened.reels, opened.reels[1:], strict=False):
         later.base = earlier.base + (earlier.tape.size // PAGE_BYTES + 1) * PAGE_BYTES
     return opened
-
-
-def classify(path: str) -> str | None:
-    """The format of a file, from a short look at its start."""
-    try:
-        first = _first_bytes(path)
-        if first == stores.SIGNATURE:
-            return stores.recognise(path, map(_parser, harnesses.formats()))[0].format
-        with open_regular(path) as file:
-            start = next(decompressed(file), b"") if is_zstd(first) else file.read(PAGE_BYTES)
-            if start.lstrip(b"\xef\xbb\xbf").startswith((b"{\n", b"{\r\n")):
-                start = (start + file.read(_COMPANION_BYTES)).replace(b"\n", b"")
-    except (OSError, Refused, Corrupt, Torn):
-        return None
-    return harnesses.detect(_objects(list(_values(iter(start.split(b"\n")[:_DETECTED_LINES])))))

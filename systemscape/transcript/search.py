@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from systemscape.transcript.messages import Message
+
 _WORDS = re.compile(r"[A-Za-z0-9_]+|[^\x00-\x7f]")
 _MOST_WORDS = 12
 _GAP_BYTES = 32  # between two words, for each character there: JSON escapes, twice over, and colour codes
@@ -39,6 +41,9 @@ class Phrase:
             )
             for first, second in pairwise(words)
         ]
+
+    def is_in(self, message: Message) -> bool:
+        return bool(self.pattern.search(message.label) or self.pattern.search(message.text))
 
     def may_be_in(self, raw: bytes) -> bool:
         """False if no record in these bytes holds the phrase."""

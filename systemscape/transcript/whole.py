@@ -257,7 +257,7 @@ class Transcript:
             survey = self._surveyed_at(number * PAGE_BYTES)
             distant = number - survey.reel.base // PAGE_BYTES in survey.late
             if glance(number) is not None and (glance(number) or distant or next(onward, False)):
-                yield from (one for one in self._in_page(number, place, backward) if phrase.pattern.search(one.text))
+                yield from (one for one in self._in_page(number, place, backward) if phrase.is_in(one))
             if until and number == until.offset // PAGE_BYTES:
                 return
             yield None

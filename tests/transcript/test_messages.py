@@ -133,7 +133,8 @@ def test_only_the_live_branch_shows_until_another_is_chosen(tmp_path):
     log.last = second
     transcript = opened(log.say("c").save(tmp_path))
     stories = []
-    for transcript.branch in range(transcript.branches):
+    for number in range(transcript.branches):
+        transcript.branch = number
         stories.append(told(transcript)[2:])
     assert stories == [["second try", "c"], ["second try", "b"], ["first try", "a"]]
 

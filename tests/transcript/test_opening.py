@@ -3,7 +3,8 @@ import os
 
 import pytest
 
-from systemscape.transcript import Refused, Role, classify
+from systemscape.text import Gate
+from systemscape.transcript import Refused, Role, peek
 from tests.harnesses.builders import DeepSeek, Gemini, Opencode, Pi
 from tests.harnesses.native import FIXTURES, Claude, write
 from tests.transcript.reading import append, compress, lines, opened, problems, told
@@ -29,7 +30,7 @@ def test_the_content_decides_the_format_however_the_file_was_saved(tmp_path, glo
     for form in forms:
         (path := tmp_path / "export").write_bytes(form)
         with opened(path) as transcript:
-            assert (transcript.format, classify(str(path)), problems(transcript)) == (format, format, [])
+            assert (transcript.format, peek(str(path), Gate()).format, problems(transcript)) == (format, format, [])
             stories.append(told(transcript))
     assert len(stories[0]) > 2 and stories[0] == stories[1] == stories[2]
 
@@ -48,7 +49,7 @@ def test_what_cannot_be_shown_is_refused_with_the_cause(tmp_path, content, reaso
     (path := tmp_path / "x.jsonl").write_bytes(content)
     with pytest.raises(Refused, match=f"x.jsonl: .*{reason}"):
         opened(path)
-    assert classify(str(path)) is None
+    assert peek(str(path), Gate()) == ("", "")
 
 
 def test_a_pipe_and_a_credential_file_are_refused_unread(tmp_path):
@@ -95,7 +96,7 @@ def test_a_document_is_read_and_read_again_when_it_is_rewritten(tmp_path):
     path, chat = tmp_path / "session-1.json", Gemini().prompt("one").say("two")
     save(chat)
     transcript = opened(path)
-    assert (classify(str(path)), told(transcript)) == ("gemini-cli", ["one", "two"])
+    assert (peek(str(path), Gate()).format, told(transcript)) == ("gemini-cli", ["one", "two"])
     path.write_text('{\n "sessionId": ')
     assert transcript.refresh() and told(transcript) == ["one", "two"]
     save(chat.prompt("three"))

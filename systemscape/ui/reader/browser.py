@@ -1,9 +1,8 @@
-"""A folder's files, newest first, with a filter. Each file's format is found when its row first comes into view."""
+"""A folder's files, newest first, with a filter. A file is looked at when it comes into view, or for the filter."""
 
 import os
 import time
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import urwid
@@ -11,7 +10,7 @@ from urwid.widget.filesystem import DirectoryReader, FileEntry
 
 from systemscape import harnesses
 from systemscape.text import Gate, age, count, fit, plural
-from systemscape.transcript import classify
+from systemscape.transcript import Peek, peek
 from systemscape.ui.reader import styles
 from systemscape.ui.reader.bars import bar, body_rows, framed, hinted
 from systemscape.ui.reader.rows import text_widget
@@ -19,7 +18,8 @@ from systemscape.ui.reader.styles import CAUTION, CHOSEN, DIM, PLAIN, STRONG
 
 _MOVES = {"j": "down", "k": "up", "g": "home", "G": "end", " ": "page down"}
 _HINTS = (("-", "up"), ("enter", "open"), ("/", "filter"), ("q", "close"))
-_WIDEST = 132
+_IDLE_SECONDS = 60
+_NAME_COLUMNS, _FORMAT_COLUMNS = 44, 11
 _DETAILS_FROM = 60  # columns
 
 
@@ -46,7 +46,6 @@ class Browser(urwid.Widget):
         super().__init__()
         self._gate, self._private = gate, private
         self._open_file, self._back, self._leave = open_file, back, leave
-        self._format_of = cache(classify)
         self._columns = 80
         self._filter = urwid.Edit(" /", wrap="clip")
         self._typing = False
@@ -54,6 +53,7 @@ class Browser(urwid.Widget):
 
     def _enter(self, folder: str, chosen: str = "") -> None:
         self._folder, self._said = folder, ""
+        self._peeks: dict[str, Peek] = {}
         try:
             listed = DirectoryReader(show=urwid.FileKind.FILE | urwid.FileKind.DIRECTORY, show_hidden=True).read(folder)
         except OSError as error:
@@ -66,7 +66,7 @@ class Browser(urwid.Widget):
         words = self._filter.edit_text.casefold().split()
         shown = self._entries
         if words:
-            shown = [entry for entry in shown if all(word in self._name(entry).casefold() for word in words)]
+            shown = [entry for entry in shown if all(word in self._words(entry) for word in words)]
         self._walker = urwid.RecordListWalker(shown, self._row, key=lambda entry: entry.name)
         self._list = urwid.ListBox(self._walker)
         if any(entry.name == chosen for entry in shown):
@@ -76,17 +76,47 @@ class Browser(urwid.Widget):
         name = ("folder" if _is_folder(entry) else "file") if self._private else self._gate.name(entry.name)
         return name + "/" * _is_folder(entry)
 
+    def _words(self, entry: FileEntry) -> str:
+        return " ".join((self._name(entry), *self._peeks.get(entry.name, ()))).casefold()
+
+    def _peek(self, entry: FileEntry) -> Peek:
+        if entry.name not in self._peeks:
+            found = Peek() if _is_folder(entry) else peek(entry.path, self._gate)
+            self._peeks[entry.name] = Peek(found.format) if self._private else found
+        return self._peeks[entry.name]
+
+    @property
+    def rest(self) -> float:
+        return 0 if self._filter.edit_text and len(self._peeks) < len(self._entries) else _IDLE_SECONDS
+
+    def poll(self, deadline: float) -> bool:
+        """Look at the files that a filter has yet to see. True once it has seen them all."""
+        if self.rest:
+            return False
+        for entry in self._entries:
+            if entry.name not in self._peeks:
+                self._peek(entry)
+                if time.monotonic() >= deadline and not self.rest:
+                    return False
+        self._list_matches(self._chosen)
+        return True
+
+    @property
+    def _chosen(self) -> str:
+        return str(self._walker.focus_key) if self._walker.records else ""
+
     def _row(self, entry: FileEntry) -> urwid.AttrMap[urwid.Text]:
-        folder, columns = _is_folder(entry), min(self._columns, _WIDEST)
-        kind = "" if folder else "credentials" if harnesses.is_auth(entry.path) else self._format_of(entry.path) or ""
-        readable = kind not in ("", "credentials")
+        folder, found = _is_folder(entry), self._peek(entry)
+        kind = "credentials" if not folder and harnesses.is_auth(entry.path) else found.format
         size = "" if folder else f"{count(entry.size or 0)}B"
-        details = f"  {fit(size, 5, right=True)}  {fit(age(time.time() - (entry.mtime or 0)), 5, right=True)} "
-        details *= columns >= _DETAILS_FROM
-        kind = fit(kind, 16 if details else 10)
-        name = fit(self._name(entry), max(1, columns - 3 - len(kind) - len(details)))
-        spans = [(styles.HEADING if folder else PLAIN if readable else DIM, f" {name}  ")]
-        spans += [(styles.CODE if readable else DIM, kind), (DIM, details)]
+        details = f" {fit(size, 5, right=True)} {fit(age(time.time() - (entry.mtime or 0)), 4, right=True)} "
+        details *= self._columns >= _DETAILS_FROM
+        room = max(2, self._columns - 5 - _FORMAT_COLUMNS - len(details))
+        name_room = min(room * 2 // 5, _NAME_COLUMNS) if found.title else room
+        name = fit(self._name(entry), name_room)
+        spans = [(styles.HEADING if folder else PLAIN if found.format and not found.title else DIM, f" {name}  ")]
+        spans += [(PLAIN, fit(found.title, room - name_room) + "  ")]
+        spans += [(styles.CODE if found.format else DIM, fit(kind, _FORMAT_COLUMNS)), (DIM, details)]
         highlight = dict.fromkeys((style for style, _ in spans), CHOSEN)
         return urwid.AttrMap(text_widget(spans, wrap="clip", selectable=True), None, highlight)
 
@@ -116,7 +146,6 @@ class Browser(urwid.Widget):
         elif key in ("-", "b", "left", "backspace"):
             self._enter(*os.path.split(self._folder))
         elif key == "r":
-            self._format_of.cache_clear()
             self._enter(self._folder)
         elif key in ("esc", "q"):
             (self._back if key == "esc" else self._leave)()
@@ -137,7 +166,7 @@ class Browser(urwid.Widget):
     def render(self, size: Any, focus: bool = False) -> urwid.Canvas:
         if size[0] != self._columns:
             self._columns = size[0]
-            self._list_matches(str(self._walker.focus_key) if self._walker.records else "")
+            self._list_matches(self._chosen)
         name = "Private" if self._private else self._gate.name(self._folder)
         name = name if len(name) < size[0] - 2 else "…" + name[3 - size[0] :]
         shown, query = len(self._walker.records), self._gate.excerpt(self._filter.edit_text)

@@ -116,8 +116,7 @@ class LogView(urwid.Widget):
 
     def _search_for(self, text: str) -> None:
         self._finder = Finder(self._pane, text) if text else None
-        self._pane.pattern = self._finder.phrase.pattern if self._finder else None
-        self._pane.sync(force=True)
+        self._pane.highlight(self._finder.phrase.pattern if self._finder else None)
         if self._finder:
             self.find(1)
 

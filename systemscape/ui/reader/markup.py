@@ -43,7 +43,9 @@ def inline(text: str, base: urwid.AttrSpec = PLAIN) -> list[Span]:
             spans.append((base if quiet else styles.EMPHASIS, match["emphasis"]))
         else:
             spans += inline(match["label"], styles.LINK)
-            spans.append((DIM, f" ({match['target']})" * (match["target"] != match["label"])))
+            label, target = match["label"].strip("`"), match["target"]
+            named = target == label or (target.startswith("/") and label.partition(":")[0] in target)
+            spans.append((DIM, f" ({target})" * (not named)))  # a link to a file by its own name says it once
     return [*spans, (base, text[at:])]
 
 

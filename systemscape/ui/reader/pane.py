@@ -12,7 +12,7 @@ from systemscape.ui.reader.rows import Row, Span, text_widget
 from systemscape.ui.reader.styles import DIM, PLAIN, accent
 
 GUTTER = 2  # columns, for the bar beside the current message
-_KEPT_BLOCKS = 400
+_KEPT_BLOCKS = 100
 _KEPT_ROWS = 400  # of each block
 
 
@@ -199,6 +199,12 @@ class Pane(urwid.Widget):
         if self.current:
             self.select(self.current, row or 0)
 
+    def highlight(self, pattern: re.Pattern[str] | None) -> None:
+        self.pattern = pattern
+        for block in self._blocks.values():
+            block.rows.clear()
+        self._walker.set_focus(self._walker.focus)
+
     def show_match(self, message: Message, after: int | None, *, backward: bool) -> int | None:
         """Unfold a message and scroll to its next line that matches. With no line to start after, always succeed."""
         assert self.pattern
@@ -211,7 +217,8 @@ class Pane(urwid.Widget):
         if number is None and after is not None:
             return None
         match = self.pattern.search(lines[number or 0].text)
-        depth = (match.start() if match else 0) * 9 // 8 // self._size[0]  # about the row that it wraps onto
+        before = lines[number or 0].text[: match.start() if match else 0]
+        depth = max(before.count("\n"), len(before) * 9 // 8 // self._size[0])  # about the row that it is on
         self.current = message
         self._put(Position(message.place, number or 0), self._size[1] // 3 - depth)
         return number or 0

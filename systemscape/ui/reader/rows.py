@@ -1,7 +1,9 @@
 """A line of styled text with a hanging margin, and the widget that wraps it."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import urwid
@@ -11,6 +13,7 @@ from systemscape.ui.reader.styles import MATCH, PLAIN
 
 Span = tuple[urwid.AttrSpec, str]
 _LONGEST_CHARS = 4096  # of a line that is laid out at once
+_MANY_LINES, _BUNDLED_LINES = 20_000, 16
 
 
 class Line(NamedTuple):
@@ -39,20 +42,21 @@ def pieces(text: str) -> Iterator[str]:
 
 
 def plain(text: str, style: urwid.AttrSpec = PLAIN, margin: Sequence[Span] = ()) -> list[Line]:
-    return [Line(((style, line),), margin) for line in pieces(text)]
+    """Of a very long text of short lines, several share a `Line`, so that unfolding it is quick."""
+    lines = list(pieces(text))
+    if len(lines) > _MANY_LINES and len(text) < len(lines) * _LONGEST_CHARS // _BUNDLED_LINES:
+        lines = ["\n".join(lines[at : at + _BUNDLED_LINES]) for at in range(0, len(lines), _BUNDLED_LINES)]
+    return [Line(((style, line),), margin) for line in lines]
 
 
 def _highlighted(line: Line, pattern: re.Pattern[str]) -> list[Span]:
-    matches = [match.span() for match in pattern.finditer(line.text)]
+    edges = [edge for match in pattern.finditer(line.text) for edge in match.span()]
     spans, at = [], 0
     for style, text in line.spans:
-        done = 0
-        for start, end in matches:
-            start, end = max(start - at, 0), min(end - at, len(text))
-            if start < end:
-                spans += [(style, text[done:start]), (MATCH, text[start:end])]
-                done = end
-        spans.append((style, text[done:]))
+        first = bisect_right(edges, at)
+        cuts = [at, *edges[first : bisect_left(edges, at + len(text))], at + len(text)]
+        for number, (start, end) in enumerate(pairwise(cuts), first):  # past an odd number of edges is a match
+            spans.append((MATCH if number % 2 else style, text[start - at : end - at]))
         at += len(text)
     return spans
 

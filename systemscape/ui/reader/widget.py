@@ -15,7 +15,6 @@ from systemscape.ui.reader.pictures import Gallery
 
 # urwid asks the terminal for drags only. Turning hovering off turns all tracking off, so drags are asked for again.
 _HOVER_ON, _HOVER_OFF, _DRAGS_ON = "\x1b[?1003h", "\x1b[?1003l", "\x1b[?1002h"
-_IDLE_SECONDS = 60
 
 
 class Reader(urwid.Widget):
@@ -95,11 +94,11 @@ class Reader(urwid.Widget):
     @property
     def rest(self) -> float:
         """Seconds until `poll` next has something to do."""
-        return self._view.rest if isinstance(self._view, LogView) else _IDLE_SECONDS
+        return self._view.rest
 
     def poll(self, deadline: float) -> bool:
         """Do a slice of work, until `time.monotonic()` passes the deadline. True if the screen should be drawn."""
-        return isinstance(self._view, LogView) and self._view.poll(deadline)
+        return self._view.poll(deadline)
 
     def close(self) -> None:
         self._gallery.show(())

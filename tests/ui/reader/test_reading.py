@@ -65,7 +65,15 @@ def test_search_unfolds_highlights_steps_and_wraps(tmp_path):
     assert desk.press("n").rows[9].startswith("▌   │ file 7 line 50.")
     assert desk.press("n", "n", "N").rows[9].startswith("▌   │ file 7 line 51.")
     assert "no match" in desk.search("absent").rows[-1]
-    assert not desk.press("esc").closed and desk.press("esc").closed
+    assert desk.search("7 line 5").press("esc").styled(styles.MATCH) == []
+    assert not desk.closed and desk.press("esc").closed
+
+
+def test_a_match_is_found_deep_in_a_very_long_output_and_across_styles(tmp_path):
+    log = Claude().call("a", "Bash", {"command": "seq"}).result("a", numbered("row", 30_000)).say("a `bc` d")
+    desk = Desk(log.save(tmp_path))
+    assert desk.search("row 23455.").rows[9].startswith("▌   │ row 23455.")
+    assert desk.press("G").search("c d").styled(styles.MATCH) == ["c d"]
 
 
 def test_it_follows_a_growing_log_only_from_the_end(tmp_path):
@@ -120,10 +128,10 @@ def test_the_browser_classifies_filters_and_opens(tmp_path):
     write(tmp_path / "logs/pear\x1b[31m.jsonl", Claude().user("about pears").records)
     write(tmp_path / "logs/auth.json", [{"text": "hunter2"}])
     desk = Desk(tmp_path, format="generic").press("enter")
-    kinds = {row.split()[0]: row.split()[1] for row in desk.rows[2:5]}
+    kinds = {row.split()[0]: row.split()[-3] for row in desk.rows[2:5]}
     assert kinds == {"apple.jsonl": "pi", "pear.jsonl": "claudecode", "auth.json": "credentials"}
     assert "never opened" in desk.search("auth").rows[-1]
-    assert "about pears" in desk.press("esc").search("PEAR").current and "Claude Code" in desk.rows[0]
+    assert "about pears" in desk.press("esc").search("ABOUT pear").current and "Claude Code" in desk.rows[0]
     assert "logs/" in desk.press("b", "-").text and "about pears" in desk.press("esc").current
 
 
