@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from systemscape.activity.fleet import Fleet
 
 SHOWN_SECONDS = 86_400
+CITY_SESSIONS = 24
 _JUDGE_SECONDS = 1  # how often the living sessions are checked against the clock and the process table
 _BUILD_SECONDS = 0.1  # during a backlog, how often the sessions are rebuilt
 _HIDDEN = Reread("", None, "Records are hidden in private mode.")
@@ -112,14 +113,18 @@ class Monitor:
         return self._veiled_list
 
     def current(self) -> tuple[list[Session], Day | None]:
-        """The last 24 hours and everything alive; or else the latest day with any activity, and that day."""
+        """The last 24 hours and everything alive.
+
+        With none of that, the latest day with any activity, and as many days before it as it takes to make a city.
+        """
         sessions, recent = self.sessions(), self.clock() - SHOWN_SECONDS
         shown = [session for session in sessions if session.latest >= recent or session.state is not State.ENDED]
-        if shown or not sessions:
+        if shown or not sessions or self.loading:
             return sessions if len(shown) == len(sessions) else shown, None
-        day = history.day_of(max(session.latest for session in sessions))
-        shown = [session for session in sessions if session.latest >= day.start]
-        first = max(day.start, min(session.started for session in shown))
+        times = sorted((session.latest for session in sessions), reverse=True)[:CITY_SESSIONS]
+        day, start = history.day_of(times[0]), history.day_of(times[-1]).start
+        shown = [session for session in sessions if session.latest >= start]
+        first = max(day.start, min(session.started for session in shown if session.latest >= day.start))
         return shown, day._replace(first=first, partial=any(session.partial for session in shown))
 
     def events(

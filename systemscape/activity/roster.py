@@ -17,19 +17,21 @@ from systemscape.model import Clash, Counts, Event, Kind, Presence, Session, Sta
 
 Presences = Mapping[str, Sequence[tuple[Presence, Source]]]
 _AT_WORK = (State.WORKING, State.NEEDS_YOU)
+_GENERATIONS = 32
 _NO_ANNOTATION = Annotation()
 
 
 class Member:
     """One session: the ledgers that tell of it, and what was last made of them."""
 
-    __slots__ = ("heard", "id", "ledgers", "life", "muted", "parent", "project", "session", "title", "verdict")
+    __slots__ = ("head", "heard", "id", "ledgers", "life", "muted", "parent", "project", "session", "title", "verdict")
 
     def __init__(self, id: str) -> None:
         self.id = id
         self.ledgers: list[Ledger] = []  # the one with the latest word last
         self.parent = self.project = self.title = ""
         self.heard = 0.0  # when its log last changed, by our clock, which bounds the times in it
+        self.head = self  # the top of its family
         self.muted: set[str] = set()
         self.life = Life()
         self.verdict: Verdict | None = None
@@ -42,6 +44,10 @@ class Member:
     def echoes(self, event: Event) -> bool:
         """Whether the event comes from a file that only repeats this session's own log."""
         return event.origin.source in self.muted
+
+    @property
+    def state(self) -> State | None:
+        return self.verdict and self.verdict.state
 
     @property
     def latest(self) -> float:
@@ -62,9 +68,7 @@ class Roster:
         self._clashes_of: object = None
 
     def living(self) -> set[Source]:
-        members = (
-            member for member in self.members.values() if member.session and member.session.state is not State.ENDED
-        )
+        members = (member for member in self.members.values() if member.state is not State.ENDED)
         return {ledger.journal.reader for member in members for ledger in member.ledgers}
 
     def events(self, session: str | None, start: float, end: float, limit: int | None) -> list[Event]:
@@ -79,12 +83,12 @@ class Roster:
             return False
         due = set(changed)
         for id, member in self.members.items():
-            if everyone or (living and member.verdict and member.verdict.state is not State.ENDED):
+            if everyone or (living and member.state is not State.ENDED):
                 due.add(id)
-        families = {self._head(self.members[id]) for id in due if id in self.members}
+        families = {self.members[id].head for id in due if id in self.members}
         different = any(id not in self.members for id in changed)
         for head in families:
-            different |= self._judge(head, None, changed, set())
+            different |= self._judge(head, None, changed)
         if different:
             self._list()
         return different
@@ -149,46 +153,31 @@ class Roster:
     def _relate(self) -> None:
         self._children, self._peers = {}, {}
         for member in self.members.values():
-            if member.parent in self.members:
+            # A line of parents that is circular, or longer than any real one, is cut here.
+            line = [member]
+            while len(line) <= _GENERATIONS and (parent := self.members.get(line[-1].parent)):
+                line.append(parent)
+            member.head = member if len(line) > _GENERATIONS else line[-1]
+            if member.head is not member:
                 self._children.setdefault(member.parent, []).append(member)
             elif member.ledgers:
                 self._peers.setdefault((member.ledgers[-1].journal.harness, member.project), []).append(member)
 
-    def _head(self, member: Member) -> Member:
-        """The top of its family; in a cycle of parents, the member with the lowest id."""
-        line = [member]
-        while (parent := self.members.get(line[-1].parent)) and parent not in line:
-            line.append(parent)
-        return line[-1] if parent is None else min(line[line.index(parent) :], key=attrgetter("id"))
-
-    def _judge(self, member: Member, parent: Member | None, changed: set[str], judged: set[str]) -> bool:
+    def _judge(self, member: Member, parent: Member | None, changed: set[str]) -> bool:
         """Life passes down a family, and work passes up."""
-        judged.add(member.id)
         now = self._store.now
         life = parent.life if parent and parent.life.alive is not None else self._life(member, now)
         if parent and life.alive is None and parent.turn.exited >= member.latest:
             life = Life(False, True)
         member.life = life
         different = False
-        children = [
-            child for child in self._children.get(member.id, ()) if child.id not in judged and len(judged) < 4096
-        ]
+        children = self._children.get(member.id, ())
         for child in children:
             child.project = child.project or member.project
-            if (
-                child.id in changed
-                or child.verdict is None
-                or child.verdict.state is not State.ENDED
-                or child.id in self._children
-            ):
-                different |= self._judge(child, member, changed, judged)
-        busy = [child for child in children if child.verdict and child.verdict.state in _AT_WORK]
-        calls = [
-            call
-            for child in children
-            if child.verdict and child.verdict.state is not State.ENDED
-            for call in child.turn.calls.values()
-        ]
+            if child.id in changed or child.state is not State.ENDED or child.id in self._children:
+                different |= self._judge(child, member, changed)
+        busy = [child for child in children if child.state in _AT_WORK]
+        calls = [call for child in children if child.state is not State.ENDED for call in child.turn.calls.values()]
         case = Case(
             member.turn,
             member.latest,

@@ -1,13 +1,14 @@
 """Short forms of durations and quantities."""
 
-_AGE_UNITS = (("d", 86_400), ("h", 3_600), ("m", 60))
+# A unit, its seconds, and how many of it there have to be.
+_AGE_UNITS = (("y", 365 * 86_400, 1), ("w", 7 * 86_400, 9), ("d", 86_400, 1), ("h", 3_600, 1), ("m", 60, 1))
 _COUNT_UNITS = (("G", 10**9), ("M", 10**6), ("k", 10**3))
 
 
 def age(seconds: float) -> str:
-    """In its largest whole unit: 4s, 2m, 3h, 12d."""
-    for unit, size in _AGE_UNITS:
-        if seconds >= size:
+    """In three cells at most: 4s, 2m, 3h, 12d, 16w, 2y."""
+    for unit, size, fewest in _AGE_UNITS:
+        if seconds >= size * fewest:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
 

@@ -36,7 +36,7 @@ def test_the_day_that_daylight_saving_begins_is_an_hour_short(tmp_path, pacific)
     assert (day.date, day.end - day.start) == (date(2026, 3, 8), 23 * HOUR)
 
 
-def test_the_view_is_the_last_day_and_else_the_latest_active_one(tmp_path, pacific):
+def test_the_view_is_the_last_day_and_else_enough_of_the_latest_ones(tmp_path, pacific):
     Claude("old", start=-72 * HOUR, prefix="o").user("old").save(tmp_path)
     Claude("late", start=23 * HOUR - 10).user("just before local midnight").save(tmp_path)
     watcher = Watcher(tmp_path, START + 23 * HOUR + 10)
@@ -44,7 +44,11 @@ def test_the_view_is_the_last_day_and_else_the_latest_active_one(tmp_path, pacif
     assert ([(session.id, session.state) for session in sessions], day) == ([("late", "working")], None)
     watcher.after(100 * HOUR)
     sessions, day = watcher.monitor.current()
-    assert ([session.id for session in sessions], day.date) == (["late"], date(2026, 3, 2))
+    assert ([session.id for session in sessions], day.date) == (["late", "old"], date(2026, 3, 2))
+    for number in range(23):
+        Claude(f"more{number}", prefix=f"m{number}").user("the same day").save(tmp_path)
+    watcher.after(1)
+    assert "old" not in [session.id for session in watcher.monitor.current()[0]]
 
 
 def test_a_replay_passes_through_the_days_states_and_can_go_back(tmp_path):

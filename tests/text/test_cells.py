@@ -22,4 +22,5 @@ def test_ascii_forms_keep_the_width():
 
 def test_ages_and_counts_round_down():
     assert [age(seconds) for seconds in (-3, 59.9, 60, 7199, 86_400)] == ["0s", "59s", "1m", "1h", "1d"]
+    assert [age(days * 86_400) for days in (62, 114, 800)] == ["62d", "16w", "2y"]
     assert [count(number) for number in (999, 1250, 9999, 38_500, 4_100_000)] == ["999", "1.2k", "9.9k", "38k", "4.1M"]
