@@ -1,264 +1,212 @@
-"""What one remote machine has told us, checked and cleaned again, and set to our clock."""
+"""What one remote machine has told us, set to our clock, and kept across its connections."""
 
 import math
 from collections import deque
 from dataclasses import replace
-from functools import lru_cache
 from itertools import islice
-from typing import Any
 
-from systemscape.activity import districts
-from systemscape.activity.ledger import NAME_CHARS, differs
+from systemscape.activity import intake
+from systemscape.activity.ledger import differs
 from systemscape.harnesses.parser import SHAPE_ERRORS, iso_seconds
-from systemscape.model import Action, Cause, Clash, Counts, Coverage, Event, Json, Kind, Origin, Session, State, Tokens
+from systemscape.model import Coverage, Event, Json, Origin, Session, State
 from systemscape.model.records import decode
-from systemscape.text import EXCERPT_CHARS, Gate
 
 SESSION_LIMIT = 1_024
-_SKEW_SECONDS = 2  # a smaller difference between the clocks is only the link's delay
-_PATH_CHARS = 512
-_LIST_LIMIT = 8
-_TOTALS = ("files", "pending_files", "omitted_files", "malformed_lines", "skipped_lines", "errors")
-_GATE = Gate()  # masks whatever the flags say here: the other side was asked to, as well
+FORGOTTEN_SECONDS = 3_600  # out of reach for this long, a session has ended unless it was waiting for the user
+_DELAY_SECONDS = 2  # a smaller difference between the clocks is put down to the link
+_STEADY_SECONDS = 5  # a larger one is believed once it has held for this long
+_AHEAD_SECONDS = 86_400  # a later time is a wrong one
+_OUT_OF_REACH = "host out of reach"
 
 
-class _Thread:
+class Replica:
     """One remote session."""
 
-    __slots__ = ("cut_until", "events", "floors", "latest", "origin", "session", "told")
+    __slots__ = ("confirmed", "cut_until", "events", "floors", "had_until", "latest", "origin", "session")
 
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
-        self.told: Json | None = None  # its latest description
         self.session: Session | None = None
         self.events: dict[str, Event] = {}
         self.floors = bytearray()
+        self.confirmed = True  # this connection has mentioned it
         self.latest = 0.0
-        self.cut_until = -math.inf
+        self.cut_until = -math.inf  # events up to this time may have been evicted
+        self.had_until = -math.inf  # as that stood when the last connection ended
 
 
 class Mirror:
     def __init__(self, host: str, capacity: int) -> None:
         self.host = host
-        self.threads: dict[str, _Thread] = {}
-        self.coverage = Coverage()
-        self.news: deque[Event] | None = None
+        self.replicas: dict[str, Replica] = {}
+        self.coverage = Coverage()  # the host's own
+        self.news: deque[Event] | None = None  # None until someone wants it
         self.malformed = 0
         self.cut = False  # events or sessions have been left out
         self.heard = False  # something has come over this connection
         self.synced = False  # and all that existed at its start has
         self._capacity = capacity
         self._size = 0
+        self._now = 0.0
         self._skew = 0.0  # what to add to its times
-        self._stale = False
-        self._changed: set[_Thread] = set()
-        self._unconfirmed: set[str] = set()
+        self._late: tuple[float, float] | None = None  # a greater skew that is not believed yet, and since when
+        self._lost_at = math.inf
+        self._changed: set[Replica] = set()
 
-    def disconnect(self) -> None:
-        self.heard = self.synced = False
-        self._unconfirmed = set(self.threads)
+    @property
+    def slow(self) -> bool:
+        """Whether its lines are arriving late."""
+        return self._late is not None
 
-    def take(self, line: bytes, now: float, *, prompt: bool) -> None:
-        """`prompt` says that the line did not wait in a backlog, so that its time can be trusted."""
+    def take(self, line: bytes, now: float) -> None:
+        self._now = now
         try:
             ((kind, body),) = decode(line).items()
             if kind == "event":
-                self._take_event(body, now)
+                self._take_event(body)
             elif kind == "session":
                 self._take_session(body)
             elif kind == "coverage":
-                self._take_coverage(body, now, prompt or not self.heard)
-            self.heard = True
+                self._take_coverage(body)
+            else:
+                return
+            self.heard, self._lost_at = True, math.inf
         except SHAPE_ERRORS:
             self.malformed += self.heard and bool(line.strip())  # a login script may print a greeting first
 
-    def build(self, now: float) -> bool:
-        """Bring the sessions up to date. True if any may have changed."""
-        if self._stale is self.heard:
-            self._stale = not self.heard
-            self._changed.update(self.threads.values())
+    def disconnect(self, now: float) -> None:
+        """Each session is stale until the host describes it again."""
+        self.heard = self.synced = False
+        self._lost_at, self._late = now, None
+        for replica in self.replicas.values():
+            replica.confirmed, replica.had_until = False, replica.cut_until
+            if replica.session and replica.session.state is not State.ENDED:
+                self._describe(replica, _stale(replica.session))
+
+    def settle(self, now: float) -> bool:
+        """Finish the sessions after a run of lines. True if any has changed since the last call."""
+        if now - self._lost_at > FORGOTTEN_SECONDS:
+            self._lost_at = math.inf
+            for replica in self.replicas.values():
+                if replica.session and replica.session.state not in (State.NEEDS_YOU, State.ENDED):
+                    self._describe(replica, replace(replica.session, state=State.ENDED, reason=_OUT_OF_REACH))
         changed, self._changed = self._changed, set()
-        for thread in changed:
-            try:
-                thread.session = self._session(thread, thread.told, now) if thread.told else None
-            except SHAPE_ERRORS:
-                self.malformed, thread.told = self.malformed + 1, None
+        for replica in changed:
+            if replica.session and replica.session.floors != replica.floors:
+                replica.session = replace(replica.session, floors=bytes(replica.floors))
         return bool(changed)
 
-    def _thread(self, id: str) -> _Thread:
-        id = self._tag(id)
-        if id not in self.threads:
-            if len(self.threads) >= SESSION_LIMIT:
-                self.cut = True
-                self._remove(min(self.threads, key=lambda other: self.threads[other].latest))
-            self.threads[id] = _Thread(Origin("", id, host=self.host))
-        return self.threads[id]
+    def _describe(self, replica: Replica, session: Session) -> None:
+        replica.session = session
+        self._changed.add(replica)
+
+    def _replica(self, id: str) -> Replica:
+        replica = self.replicas.get(id) or self.replicas.setdefault(id, Replica(Origin("", id, host=self.host)))
+        replica.confirmed = True
+        return replica
 
     def _remove(self, id: str) -> None:
-        thread = self.threads.pop(id)
-        self._size -= len(thread.events)
-        self._changed.add(thread)
-
-    def _tag(self, id: str) -> str:
-        return f"{self.host}:{_GATE.excerpt(id)}"
-
-    def _time(self, stamp: Any, now: float) -> float:
-        moment = iso_seconds(stamp)
-        if moment <= 0:
-            raise ValueError("not a time")
-        return min(moment + self._skew, now + _SKEW_SECONDS)
+        if replica := self.replicas.pop(id, None):
+            self._size -= len(replica.events)
+            self._changed.add(replica)
 
     def _take_session(self, body: Json) -> None:
-        thread = self._thread(body["id"])
-        self._unconfirmed.discard(thread.origin.session)
+        session = intake.session(body, self.host, self._ours)
         if body.get("gone"):
-            self._remove(thread.origin.session)
-        else:
-            thread.told = _trimmed(body)
-            self._changed.add(thread)
+            self._remove(session.id)
+            return
+        self._describe(self._replica(session.id), session)
+        if len(self.replicas) > SESSION_LIMIT:
+            self.cut = True
+            by_urgency = sorted(self.replicas.items(), key=lambda item: _urgency(item[1]))
+            for id, _ in by_urgency[SESSION_LIMIT - SESSION_LIMIT // 16 :]:
+                self._remove(id)
 
-    def _take_event(self, body: Json, now: float) -> None:
-        thread = self._thread(body["session"])
-        origin = replace(
-            thread.origin, agent=_text(body, "agent"), project=_path(body, "project"), source=_path(body, "source")
-        )
-        origin = thread.origin = thread.origin if origin == thread.origin else origin
-        event = Event(
-            self._tag(body["key"]),
-            self._time(body["at"], now),
-            origin,
-            Kind(body["kind"]),
-            _text(body, "text", EXCERPT_CHARS).encode(),
-            line=_number(body.get("line")) or None,
-            tool=_text(body, "tool") or None,
-            action=Action(body["action"]) if body.get("action") else None,
-            cause=Cause(body["cause"]) if body.get("cause") else None,
-            paths=tuple(_GATE.name(path[:_PATH_CHARS]) for path in (body.get("paths") or ())[:_LIST_LIMIT]),
-        )
-        if known := thread.events.get(event.key):
+    def _take_event(self, body: Json) -> None:
+        id = intake.session_id(body["session"], self.host)
+        if id not in self.replicas and len(self.replicas) >= SESSION_LIMIT:
+            self.cut = True
+            return
+        replica = self._replica(id)
+        event = intake.event(body, replica.origin, self._ours)
+        replica.origin = event.origin
+        if known := replica.events.get(event.key):
             if not differs(known, event):
                 return
             event.at = known.at
-        elif not self.synced and event.at <= thread.cut_until + 0.001:
-            return  # we had it once, and let it go
+            if event.band is not known.band:
+                replica.floors[list(replica.events).index(event.key)] = event.band
+        elif not self.synced and event.at <= replica.had_until:
+            return
         else:
-            thread.floors.append(event.band)
+            replica.floors.append(event.band)
             self._size += 1
-        thread.events[event.key] = event
-        thread.latest = max(thread.latest, event.at)
-        self._changed.add(thread)
+        replica.events[event.key] = event
+        replica.latest = max(replica.latest, event.at)
+        self._changed.add(replica)
         if self.news is not None:
             self.news.append(event)
         if self._size > self._capacity:
-            self._evict(max(self.threads.values(), key=lambda other: len(other.events)))
+            self._evict(max(self.replicas.values(), key=lambda other: len(other.events)))
 
-    def _evict(self, thread: _Thread) -> None:
-        count = min(len(thread.events), self._capacity // 20 + 1, len(thread.events) // 2 + 1)
-        for key in list(islice(thread.events, count)):
-            thread.cut_until = max(thread.cut_until, thread.events.pop(key).at)
-        del thread.floors[:count]
+    def _evict(self, replica: Replica) -> None:
+        count = min(self._capacity // 20, len(replica.events) // 2) + 1
+        for key in list(islice(replica.events, count)):
+            replica.cut_until = max(replica.cut_until, replica.events.pop(key).at)
+        del replica.floors[:count]
         self._size -= count
+        self._changed.add(replica)
         self.cut = True
 
-    def _take_coverage(self, body: Json, now: float, prompt: bool) -> None:
-        self.coverage = Coverage(
-            *(_number(body.get(total)) for total in _TOTALS),  # type: ignore[arg-type]
-            limited=bool(body.get("limited")),  # type: ignore[misc]
-            notes=tuple(f"{self.host}: {_GATE.excerpt(note)}" for note in (body.get("notes") or ())[:_LIST_LIMIT]),
-        )
-        if prompt and (theirs := iso_seconds(body.get("now"))) and abs(now - theirs - self._skew) > _SKEW_SECONDS:
-            self._skew = now - theirs
-            self._changed.update(self.threads.values())
-        if not body.get("snapshot"):
-            for id in self._unconfirmed & self.threads.keys():
+    def _take_coverage(self, body: Json) -> None:
+        self.coverage = intake.coverage(body)
+        if theirs := iso_seconds(body.get("now")):
+            self._compare_clocks(self._now - theirs)
+        if not self.synced and not body.get("snapshot"):
+            self.synced = True
+            for id in [id for id, replica in self.replicas.items() if not replica.confirmed]:
                 self._remove(id)
-            self.synced, self._unconfirmed = True, set()
 
-    def _session(self, thread: _Thread, body: Json, now: float) -> Session:
-        since, state, project = self._time(body["since"], now), State(body["state"]), body["project"]
-        stale = self._stale and state is not State.ENDED
-        lost = stale and state is State.WORKING
-        return Session(
-            id=thread.origin.session,
-            agent=body["agent"],
-            state=State.QUIET if lost else state,
-            since=since,
-            started=self._time(body["started"] or body["since"], now),
-            latest=self._time(body["latest"] or body["since"], now),
-            certain=body["certain"] and not stale,
-            reason="host out of reach" if lost else body["reason"],
-            doing=body["doing"],
-            doing_since=self._time(body["doing_since"], now) if body["doing_since"] and not stale else None,
-            last_failure=body["last_failure"],
-            title=body["title"],
-            project=project,
-            district=districts.key(project, self.host),
-            place=body["district"] or districts.names([project])[project],
-            worktree=body["worktree"],
-            branch=body["branch"],
-            model=body["model"],
-            parent=self._tag(body["parent"]) if body["parent"] else None,
-            subagents=0 if stale else body["subagents"],
-            tokens=body["tokens"],
-            context_window=body["context_window"] or None,
-            rate_limit=body["rate_limit"],
-            counts=body["counts"],
-            floors=bytes(thread.floors),
-            clashes=tuple(
-                clash._replace(session=self._tag(clash.session), active=clash.active and not stale)
-                for clash in body["clashes"]
-            ),
-            source=body["source"],
-            host=self.host,
-            stale=stale,
-            partial=body["partial"],
-        )
+    def _compare_clocks(self, skew: float) -> None:
+        """A line's delay can only add to the skew, so a fall is believed at once and a rise only if it holds."""
+        if self.heard and skew > self._skew + _DELAY_SECONDS:
+            if self._late is None or abs(skew - self._late[0]) > _DELAY_SECONDS:
+                self._late = skew, self._now
+            if self._now - self._late[1] < _STEADY_SECONDS:
+                return
+        self._late = None
+        if abs(skew - self._skew) > _DELAY_SECONDS:
+            self._move(skew - self._skew)
+            self._skew = skew
+
+    def _move(self, seconds: float) -> None:
+        def moved(moment: float) -> float:
+            return self._possible(moment + seconds)
+
+        for replica in self.replicas.values():
+            replica.latest = moved(replica.latest)
+            margin = seconds + 1e-4  # for rounding: times on the wire are whole milliseconds
+            replica.cut_until, replica.had_until = replica.cut_until + margin, replica.had_until + margin
+            for event in replica.events.values():
+                event.at = moved(event.at)
+            if old := replica.session:
+                since, started, latest = map(moved, (old.since, old.started, old.latest))
+                began = old.doing_since and moved(old.doing_since)
+                self._describe(replica, replace(old, since=since, started=started, latest=latest, doing_since=began))
+
+    def _ours(self, theirs: float) -> float:
+        return self._possible(theirs + self._skew)
+
+    def _possible(self, moment: float) -> float:
+        return moment if 0 < moment < self._now + _AHEAD_SECONDS else self._now
 
 
-def _trimmed(body: Json) -> Json:
-    """Only the fields that a session has, each of the right type and a bounded size."""
-    names = (
-        "agent",
-        "state",
-        "since",
-        "started",
-        "latest",
-        "doing_since",
-        "reason",
-        "title",
-        "district",
-        "worktree",
-        "branch",
-        "model",
-    )
-    tokens, counts, rate = body.get("tokens") or {}, body.get("counts") or {}, body.get("rate_limit")
-    return {
-        **{name: _text(body, name) for name in names},
-        **{name: _text(body, name, EXCERPT_CHARS) for name in ("doing", "last_failure", "parent")},
-        **{name: _path(body, name) for name in ("project", "source")},
-        **{name: _number(body.get(name)) for name in ("subagents", "context_window")},
-        **{name: body.get(name) is True for name in ("certain", "partial")},
-        "rate_limit": float(rate) if type(rate) in (int, float) and 0 <= rate <= 1000 else None,  # type: ignore[arg-type, operator]
-        "tokens": Tokens(*(_number(tokens.get(name)) for name in Tokens._fields)),
-        "counts": Counts(*(_number(counts.get(name)) for name in Counts._fields)),
-        "clashes": [
-            Clash(_text(clash, "session", EXCERPT_CHARS), _path(clash, "path"), clash.get("active") is True)
-            for clash in (body.get("clashes") or ())[:_LIST_LIMIT]
-        ],
-    }
+def _stale(session: Session) -> Session:
+    if session.state is State.WORKING:
+        session = replace(session, state=State.QUIET, reason=_OUT_OF_REACH, since=session.latest)
+    clashes = tuple(clash._replace(active=False) for clash in session.clashes)
+    return replace(session, stale=True, certain=False, doing_since=None, subagents=0, clashes=clashes)
 
 
-def _text(body: Json, name: str, limit: int = NAME_CHARS) -> str:
-    text = body.get(name)
-    return _clean(text[: 4 * limit], limit) if text else ""
-
-
-def _path(body: Json, name: str) -> str:
-    return _text(body, name, _PATH_CHARS)
-
-
-_clean = lru_cache(maxsize=4096)(_GATE.excerpt)  # a session repeats most of its words in every line
-
-
-def _number(value: Any) -> int:
-    return value if type(value) is int and 0 <= value < 1 << 53 else 0
+def _urgency(replica: Replica) -> tuple[float, float, str]:
+    return replica.session.urgency if replica.session else (math.inf, 0, "")
