@@ -17,12 +17,14 @@ from systemscape.ui.load import SAMPLE_SECONDS
 from systemscape.ui.options import Options
 from systemscape.ui.reading import Reading, show_reader
 from systemscape.ui.terminal import SLICE_SECONDS, Terminal, open_terminal
+from systemscape.ui.tmux import Tmux
 from systemscape.ui.tour import RESUME_SECONDS, Tour
 from systemscape.ui.watch import Watch
 
 _REPLAY_STEP_SECONDS = 0.125
 _BACKLOG_REFRESH_SECONDS = 0.2  # between two looks at the sessions while they change with every slice
 _VISIBILITY_SECONDS = 3.0
+_COVERAGE_SECONDS = 3.0
 _FRAME_SECONDS = 0.05  # at 20 frames a second or more, nothing needs a wake-up of its own
 _SLACK_SECONDS = 0.004  # what is due this soon is done now, to save a wake-up
 
@@ -32,16 +34,17 @@ class App:
         self._monitor = monitor
         self._options = options
         self._terminal = terminal
-        self._look = terminal.screen.look
+        look = terminal.screen.look
+        self._staging = (look, monitor.private)  # what the stage was made for
         self.watch = Watch(monitor)
-        tour = Tour(self._look, options.fps, time.monotonic())
-        self.board = Board(self.watch, tour, flat=options.flat, demo=options.demo, ascii_only=self._look.ascii_only)
+        tour = Tour(look, options.fps, time.monotonic())
+        self.board = Board(self.watch, tour, flat=options.flat, demo=options.demo, look=look)
         self.widget = Commands(self.board, terminal, self._refresh)
         self._stale = True  # the monitor has changed since the watch was refreshed
         self._staged = False  # the stage has the watch's sessions
         self._text_due = True
         self._second = 0  # of the wall clock, when the text was last arranged
-        self._refreshed = self._played = self._sampled = self._looked = -math.inf  # monotonic times
+        self._refreshed = self._played = self._covered = self._sampled = self._looked = -math.inf  # monotonic times
 
     def tick(self) -> float:
         self._read()
@@ -58,7 +61,8 @@ class App:
             waits.append(_REPLAY_STEP_SECONDS)
         if self.board.scene_rows:
             frame = self.board.tour.wait(time.monotonic())
-            if frame < _FRAME_SECONDS and self._terminal.keeping_up and all(waits):
+            shared = frame < _FRAME_SECONDS or (self.board.tour.hidden and frame < math.inf)
+            if shared and self._terminal.keeping_up and all(waits):
                 return max(frame, 0)  # the rest can share the frame's wake-up
             waits.append(frame if self._terminal.keeping_up else max(frame, _FRAME_SECONDS))
         return max(0.0, min(*waits, 1.0))
@@ -73,7 +77,6 @@ class App:
 
     def _refresh(self) -> None:
         self.watch.refresh()
-        self.board.coverage = self._monitor.coverage()
         if self.widget.details:
             self.widget.details.refresh()
         self._stale, self._staged, self._text_due = False, False, True
@@ -90,27 +93,36 @@ class App:
             self._refresh()
         if self._stale and (self._monitor.rest > 0 or clock - self._refreshed >= _BACKLOG_REFRESH_SECONDS):
             self._refresh()
-        if terminal.screen.look != self._look:
-            self._look = terminal.screen.look
-            self.board.tour = tour = Tour(self._look, self._options.fps, clock)
-            self._staged, self._sampled = False, -math.inf
+        if (terminal.screen.look, self._monitor.private) != self._staging:
+            # A stage keeps its labels for a while, so private mode takes a new one.
+            self._staging = (terminal.screen.look, self._monitor.private)
+            tour.restage(terminal.screen.look, watch.sessions, watch.selected)
 
         second = int(time.time())
-        if second == self._second and not terminal.owed:
+        if second == self._second and not terminal.owed and self._monitor.loading == self.board.loading:
             return
         self._second, self._text_due = second, True
-        self.board.coverage = self._monitor.coverage()
+        reading = self.board.loading or self.board.coverage.pending_files
+        if terminal.owed or reading or clock - self._covered >= _COVERAGE_SECONDS:
+            self._covered = clock
+            self.board.coverage, self.board.loading = self._monitor.coverage(), self._monitor.loading
         if clock - self._sampled >= SAMPLE_SECONDS:
             self._sampled = clock
             self.board.load.sample()
-            tour.stage.load(list(self.board.load.cpu), list(self.board.load.memory))
+            tour.load(self.board.load.cpu, self.board.load.memory)
         tour.pace(clock, terminal.touched, watch.active or bool(watch.replay))
         if clock - terminal.touched >= RESUME_SECONDS and not tour.held:
             watch.selected = None  # so that an unattended list shows the most urgent again
-        if terminal.tmux and self.board.scene_rows and tour.rate and clock - self._looked >= _VISIBILITY_SECONDS:
+        if terminal.tmux and self.board.scene_rows and tour.rate:
+            self._check_visibility(terminal.tmux, clock)
+
+    def _check_visibility(self, tmux: Tmux, clock: float) -> None:
+        tour = self.board.tour
+        if self._terminal.touched > self._looked:  # whoever pressed a key can see it
+            self._looked, tour.hidden = clock, False
+        elif clock - self._looked >= _VISIBILITY_SECONDS:
             self._looked = clock
-            asked = terminal.errands.submit(terminal.tmux.hidden)
-            asked.add_done_callback(lambda done: setattr(tour, "hidden", not done.cancelled() and done.result()))
+            self._terminal.errands.submit(lambda: setattr(tour, "hidden", tmux.hidden()))
 
     def _draw(self, clock: float) -> None:
         terminal, board, screen = self._terminal, self.board, self._terminal.screen

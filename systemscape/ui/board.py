@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable
 
 from systemscape.model import Coverage
+from systemscape.scene.cells import Depth, Look
 from systemscape.ui import chrome
 from systemscape.ui.compose import SCENE
 from systemscape.ui.flat import Flat
-from systemscape.ui.lines import Line, Sheet
+from systemscape.ui.lines import Line, Sheet, faded
 from systemscape.ui.load import Load
+from systemscape.ui.table import Ruler
 from systemscape.ui.tour import Tour
 from systemscape.ui.watch import Watch
 
@@ -21,19 +23,21 @@ _MESSAGE_SECONDS = 5
 class Board(Sheet):
     _selectable = True
 
-    def __init__(self, watch: Watch, tour: Tour, *, flat: bool, demo: bool, ascii_only: bool) -> None:
+    def __init__(self, watch: Watch, tour: Tour, *, flat: bool, demo: bool, look: Look) -> None:
         super().__init__()
         self.watch = watch
         self.tour = tour
         self.flat = flat  # as the user chose
         self.load = Load()
         self.coverage = Coverage()
+        self.loading = True  # as of that coverage
         self.dimmed = False  # a dialog is over it
         self.scene_rows = 0  # 0 while there is no picture
         self.on_mouse: Callable[[int, int, int], None] = lambda button, column, row: None
         self._table = Flat(watch)
+        self._ruler = Ruler(figures=False)
         self._demo: Line = (("badge", " DEMO "),) * demo
-        self._legend = chrome.legend(ascii_only)
+        self._legend = () if look.depth is Depth.NONE else chrome.legend(look.ascii_only)
         self._owners: list[str | None] = []  # the session of each row
         self._message = ("", 0.0)  # and when it expires
 
@@ -69,9 +73,9 @@ class Board(Sheet):
             strip_rows = min(max(rows // 12 + 1, 2), 5)
             self.scene_rows = room - strip_rows
             hole: Line = ((SCENE, " " * columns),)
-            body = [*[(hole, None)] * self.scene_rows, *chrome.strip(watch, watch.selected, columns, strip_rows)]
-        if self.dimmed and not self.scene_rows:
-            body = [((("rule", "".join(text for _, text in line)),), None) for line, _ in body]
+            body = [*[(hole, None)] * self.scene_rows, *chrome.strip(watch, self._ruler, columns, strip_rows)]
+        if self.dimmed:
+            body[self.scene_rows :] = [(faded(line), None) for line, _ in body[self.scene_rows :]]
         self._owners = [None, *(owner for _, owner in body)]
         lines = [self._header(columns), *(line for line, _ in body), *[()] * (room - len(body))]
         if footed:
@@ -86,7 +90,7 @@ class Board(Sheet):
             mode = "TOUR" if self.tour.stage.touring else "PAUSED"
         if self.scene_rows and self.load.cpu and not self.watch.day:
             load = f"cpu {self.load.cpu[-1]:.0%}  mem {self.load.memory[-1]:.0%}"
-        notes = (*chrome.warnings(self.coverage, self.watch.monitor.loading), *self._demo)
+        notes = (*chrome.warnings(self.coverage, self.loading), *self._demo)
         return chrome.header(self.watch, notes, load, mode, columns)
 
     def _footer(self, columns: int, flat: bool) -> Line:

@@ -92,13 +92,13 @@ def header(watch: Watch, notes: Line, load: str, mode: str, columns: int) -> Lin
     return _header(tuple(tally[state] for state in State), calling, (*_badges(watch), *notes), extras, columns)
 
 
-def strip(watch: Watch, subject: str | None, columns: int, rows: int) -> list[tuple[Line, str | None]]:
+def strip(watch: Watch, ruler: table.Ruler, columns: int, rows: int) -> list[tuple[Line, str | None]]:
     """The most urgent sessions, and the selected one whatever its rank."""
     shown = watch.sessions[:rows]
-    if (chosen := watch.find(subject)) and chosen not in shown:
+    if (chosen := watch.find(watch.selected)) and chosen not in shown:
         shown[-1:] = [chosen]
-    widths, now = table.measure(shown, columns, figures=False), watch.now
-    lines = [(table.row(each, now, widths, columns, chosen=each.id == subject), each.id) for each in shown]
+    widths, now = ruler.measure(shown, columns), watch.now
+    lines = [(table.row(each, now, widths, columns, chosen=each.id == watch.selected), each.id) for each in shown]
     return [*lines, *[((), None)] * (rows - len(lines))]
 
 

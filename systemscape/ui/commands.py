@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from systemscape.ui.reader import Reader
 
 _WHEEL = {4: -1, 5: 1}  # by mouse button
-_DETAILS_SIZE, _HELP_SIZE = (140, 50), (TWO_COLUMNS_FROM + 12, 39)  # at most
+_DETAILS_SIZE, _HELP_SIZE = (140, 50), (TWO_COLUMNS_FROM + 12, 36)  # at most
 
 
 class Commands(urwid.WidgetPlaceholder[urwid.Widget]):

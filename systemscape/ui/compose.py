@@ -35,11 +35,13 @@ class Layer:
 
     cells: Cells
     hole: NDArray[np.bool_]  # (rows, columns)
+    names: list[int]  # of the rows: equal for a row that the last layer had too
 
 
 class _Row(NamedTuple):
     planes: NDArray[np.uint32]  # (5, columns): glyph, foreground, background, style, hole
     clusters: list[str]
+    name: int
 
 
 def blank(columns: int, rows: int) -> Cells:
@@ -76,17 +78,20 @@ class Typesetter:
 
     def layer(self, content: Iterable[Sequence[Run]]) -> Layer:
         known, self._rows = self._rows, {}
+        names: list[int] = []
         planes: list[NDArray[np.uint32]] = []
         clusters: list[str] = []
         for runs in map(tuple, content):
-            row = known[runs] = self._rows[runs] = known.get(runs) or self._set(runs)
+            row = self._rows[runs] = known.get(runs) or known.setdefault(runs, self._set(runs))
+            names.append(row.name)
             planes.append(row.planes)
             if row.clusters:
                 planes[-1] = row.planes.copy()
                 planes[-1][0, row.planes[0] >= CLUSTER] += len(clusters)
                 clusters += row.clusters
         glyphs, foreground, background, styles, hole = np.concatenate(planes, axis=1).reshape(5, len(planes), -1)
-        return Layer(Cells(glyphs, foreground, background, styles.astype(np.uint8), clusters), hole.astype(np.bool_))
+        cells = Cells(glyphs, foreground, background, styles.astype(np.uint8), clusters)
+        return Layer(cells, hole.astype(np.bool_), names)
 
     def _set(self, runs: Sequence[Run]) -> _Row:
         clusters: list[str] = []
@@ -103,7 +108,7 @@ class Typesetter:
             edge -= 1
             planes[0, edge + 1] = SPACE
         planes[0, edge] = SPACE
-        return _Row(planes[:, : self._columns].copy(), clusters)
+        return _Row(planes[:, : self._columns].copy(), clusters, hash(tuple(runs)))
 
 
 def darken(cells: Cells) -> Cells:

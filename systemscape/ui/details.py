@@ -164,6 +164,8 @@ class Details(urwid.WidgetPlaceholder[urwid.Widget]):
 
     def _reread(self) -> None:
         monitor, event = self._watch.monitor, self.event
+        if event is None and self._read:
+            self._read, self._record, self._line, self._note = None, urwid.SolidFill(), None, ""
         if event is None or self._read == (event.key, monitor.private):
             return
         self._read = (event.key, monitor.private)

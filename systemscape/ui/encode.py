@@ -47,7 +47,12 @@ def _colour_words(base: int) -> NDArray[np.uint64]:
 _FOREGROUNDS, _BACKGROUNDS = _colour_words(30), _colour_words(40)
 _CHANNELS = _words(f";{level}" for level in range(256))
 _GREEN_BLUES = (_CHANNELS[:, None] | _CHANNELS << np.uint64(32)).ravel()
-_UTF8 = _words(map(chr, range(_TABLED_GLYPHS))).astype(np.uint32)
+_CODES = np.arange(_TABLED_GLYPHS, dtype=np.uint32)
+_UTF8 = np.select(  # one, two or three bytes; encoding them one by one would add 10 ms to the start
+    [_CODES < 0x80, _CODES < 0x800],
+    [_CODES, 0x80C0 | _CODES >> 6 | (_CODES & 63) << 8],
+    0x8080E0 | _CODES >> 12 | (_CODES >> 6 & 63) << 8 | (_CODES & 63) << 16,
+)
 
 
 @cache

@@ -2,11 +2,11 @@
 
 import time
 from bisect import bisect
-from functools import lru_cache
+from collections.abc import Hashable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from systemscape.model import Band, Event, Session, State
+from systemscape.model import Event, Session, State
 from systemscape.model.events import FAULTS
 from systemscape.text import fit
 from systemscape.ui import table
@@ -25,16 +25,18 @@ _HEADINGS_FROM = (60, 12)  # columns, rows
 _ALIGNED_FROM_COLUMNS = 100
 
 
-@lru_cache(maxsize=256)
-def _feed_line(
-    at: float, place: str, title: str, band: Band, word: str, text: str, widths: Widths, columns: int
-) -> Line:
+def _feed_line(event: Event, owner: Session | None, widths: Widths, columns: int) -> Line:
     """Under the table's own columns, where there is room."""
-    clock = time.strftime("%H:%M:%S" if columns >= 60 else "%H:%M", time.localtime(at))
-    said: Line = ((BAND_ROLES[band], word.ljust(VERB_CELLS)), GAP, (text_role(band), text))
+    clock = time.strftime("%H:%M:%S" if columns >= 60 else "%H:%M", time.localtime(event.at))
+    place, name = (owner.place, title(owner)) if owner else ("", event.origin.agent)
+    said: Line = (
+        (BAND_ROLES[event.band], verb(event).ljust(VERB_CELLS)),
+        GAP,
+        (text_role(event.band), event_text(event)),
+    )
     if columns < _ALIGNED_FROM_COLUMNS:
         return (("dim", f" {clock} "), ("place", fit(place, 12) + " " if columns >= 60 else ""), *said)
-    names = ((("dim", clock),), (), (("place", place),), (), (("dim", title),), (), (), (), ())
+    names = ((("dim", clock),), (), (("place", place),), (), (("dim", name),), (), (), (), ())
     return (*table.lay(names, widths._replace(agent=0, doing=0, spark=0, context=0), columns), GAP, *said)
 
 
@@ -53,7 +55,9 @@ def sparkline(events: list[Event], last_bucket: int) -> Line:
 class Flat:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
+        self._ruler = table.Ruler(figures=True)
         self._top = 0  # the first session on screen
+        self._fed: dict[Hashable, Line] = {}  # the feed's lines, by all that they were made from
         self._sparks: dict[str, tuple[tuple[int, int], Line]] = {}
 
     def lines(self, columns: int, rows: int) -> list[tuple[Line, str | None]]:
@@ -71,7 +75,7 @@ class Flat:
             room -= 1
         shown = self._scroll(sessions, room)
 
-        widths = table.measure(shown, columns, figures=True)
+        widths = self._ruler.measure(shown, columns)
         lines: list[tuple[Line, str | None]] = [((), None)] * airy
         lines += [(table.headings(widths, columns), None)] * headed
         known, self._sparks = self._sparks, {}
@@ -84,12 +88,15 @@ class Flat:
         more = "".join(f" {arrow} {number} more " for arrow, number in (("↑", above), ("↓", below)) if number)
         lines += [((), None)] * airy
         lines.append(((("rule", "──"), ("dim", more), ("rule", "─" * (columns - 2 - len(more)))), None))
-        for event in watch.feed(max(0, rows - len(lines))):
-            owner = watch.find(event.origin.session)
-            names = (owner.place, title(owner)) if owner else ("", event.origin.agent)
-            line = _feed_line(event.at, *names, event.band, verb(event), event_text(event), widths, columns)
-            lines.append((line, owner and owner.id))
-        return lines[:rows]
+        return [*lines, *self._feed(widths, columns, max(0, rows - len(lines)))][:rows]
+
+    def _feed(self, widths: Widths, columns: int, rows: int) -> Iterator[tuple[Line, str | None]]:
+        known, self._fed = self._fed, {}
+        for event in self._watch.feed(rows):
+            owner = self._watch.find(event.origin.session)
+            version = (event.key, event.at, event.excerpt, owner and (owner.place, owner.title), widths, columns)
+            line = self._fed[version] = known.get(version) or _feed_line(event, owner, widths, columns)
+            yield line, owner.id if owner else None
 
     def _scroll(self, sessions: list[Session], room: int) -> list[Session]:
         """Those on screen: the selection stays in view, and with none the most urgent do."""

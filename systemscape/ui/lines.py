@@ -36,6 +36,10 @@ def join(parts: Sequence[Line], between: Span = GAP) -> Line:
     return tuple(span for part in parts if part for span in (between, *part))[1:]
 
 
+def faded(line: Line) -> Line:
+    return (("rule", "".join(text for _, text in line)),)
+
+
 def spread(left: Line, right: Line, cells: int) -> Line | None:
     """One at each edge, or None if both do not fit."""
     room = cells - line_width(left) - line_width(right)

@@ -19,6 +19,7 @@ from systemscape.ui.compose import Layer, Pen, Typesetter, blank, compose
 from systemscape.ui.encode import diff, encode
 from systemscape.ui.link import Link
 from systemscape.ui.outlet import Outlet
+from systemscape.ui.scroll import Scroll
 
 _BEGIN_UPDATE, _END_UPDATE = b"\x1b[?2026h", b"\x1b[?2026l"
 _HIDE_CURSOR, _SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
@@ -57,6 +58,7 @@ class Screen(urwid.display.raw.Screen):
         self._typesetter: Typesetter | None = None
         self._layer: Layer | None = None
         self._shown: Cells | None = None
+        self._shown_names: list[int] = []
         self._cursor: tuple[int, int] | None = None
         self._shown_cursor: tuple[int, int] | None = None
         self._stopping = False
@@ -83,6 +85,10 @@ class Screen(urwid.display.raw.Screen):
             self._pen_of.cache_clear()
             self._typesetter = None
 
+    def get_cols_rows(self) -> tuple[int, int]:
+        columns, rows = super().get_cols_rows()
+        return columns or 80, rows or 24  # a serial line or a bare pty states no size
+
     def clear(self) -> None:
         self._shown = self._layer = self._typesetter = None
 
@@ -103,9 +109,12 @@ class Screen(urwid.display.raw.Screen):
         if self._shown is None:
             self._shown, self._shown_cursor = blank(*frame.glyphs.shape[::-1]), None
             opening = _HIDE_CURSOR + _WRAP_OFF + _RESET_PEN + _ERASE
+        elif not self.scene and (scroll := Scroll.between(self._shown_names, self._layer.names)):
+            self._shown, opening = scroll.apply(self._shown), scroll.escape()
+        self._shown_names = self._layer.names
         if data := encode(frame, diff(self._shown, frame)):
             data += _RESET_PEN
-        if self._cursor and (data or self._cursor != self._shown_cursor):
+        if self._cursor and (opening or data or self._cursor != self._shown_cursor):
             data += b"\x1b[%d;%dH%b" % (self._cursor[1] + 1, self._cursor[0] + 1, _SHOW_CURSOR)
         elif self._shown_cursor and not self._cursor:
             data += _HIDE_CURSOR

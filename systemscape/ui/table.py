@@ -1,6 +1,7 @@
 """Sessions as the rows of a table, for flat mode and for the strip under the scene."""
 
 import re
+import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -38,6 +39,7 @@ class Widths(NamedTuple):
 
 _HEADINGS = ("  STATE", "AGE", "PROJECT", "HOST", "SESSION", "AGENT", "DOING", "30 MINUTES", "CONTEXT")
 _PRIORITIES = Widths(state=8, age=7, place=4, host=3, title=6, agent=2, doing=5, spark=1, context=0)
+_LEAST = Widths(_WORD_CELLS, 3, len("PROJECT"), 0, len("SESSION"), VERB_CELLS, 0, SPARK_CELLS, 0)
 _RIGHT_ALIGNED = (Widths._fields.index("age"), Widths._fields.index("context"))
 
 
@@ -111,21 +113,30 @@ def _margin(columns: int) -> int:
 
 @lru_cache(maxsize=512)
 def _needs(session: Session) -> Widths:
+    state = 0 if session.certain else 2 + max(len(session.label), len("probably working"))
+    host = max(width(session.host), len("HOST")) if session.host else 0
     titled = width(title(session)) + 2 * bool(session.parent)
-    host = session.host and max(width(session.host), len("HOST"))
-    context = session.tokens.context and max(line_width(_context(session)), len("CONTEXT"))
-    return Widths(
-        len(session.label) + 2, 0, width(place(session)), host or 0, titled, width(session.agent), 0, 0, context
-    )
+    context = max(line_width(_context(session)), len("CONTEXT")) if session.tokens.context else 0
+    return Widths(state, 0, width(place(session)), host, titled, width(session.agent), 0, 0, context)
 
 
-def measure(sessions: Sequence[Session], columns: int, *, figures: bool) -> Widths:
-    """`figures` asks for the sparkline and the context size."""
-    least = Widths(_WORD_CELLS, 3, len("PROJECT"), 0, len("SESSION"), VERB_CELLS, 0, SPARK_CELLS, 0)
-    natural = Widths(*map(max, zip(least, *map(_needs, sessions), strict=True)))
-    if columns < _WORDY_COLUMNS:
-        natural = natural._replace(state=_WORD_CELLS if columns >= 60 else _MARK_CELLS)
-    return _allocate(natural if figures else natural._replace(spark=0, context=0), columns)
+class Ruler:
+    """Chooses column widths. They shrink only as a minute turns, so that the table does not twitch."""
+
+    def __init__(self, *, figures: bool) -> None:
+        """`figures` asks for the sparkline and the context size."""
+        self._figures = figures
+        self._natural = _LEAST
+        self._minute = 0
+
+    def measure(self, sessions: Sequence[Session], columns: int) -> Widths:
+        minute = int(time.monotonic() // 60)
+        held = self._natural if minute == self._minute else _LEAST
+        natural = Widths(*map(max, zip(held, *map(_needs, sessions), strict=True)))
+        self._natural, self._minute = natural, minute
+        if columns < _WORDY_COLUMNS:
+            natural = natural._replace(state=_WORD_CELLS if columns >= 60 else _MARK_CELLS)
+        return _allocate(natural if self._figures else natural._replace(spark=0, context=0), columns)
 
 
 def lay(cells: Sequence[Line], widths: Widths, columns: int) -> Line:

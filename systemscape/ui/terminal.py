@@ -64,8 +64,7 @@ class Terminal:
     def size(self) -> tuple[int, int]:
         if self._main.screen_size is None:
             self._main.screen_size = self.screen.get_cols_rows()
-        columns, rows = self._main.screen_size
-        return columns or 80, rows or 24  # a serial line or a bare pty states no size
+        return self._main.screen_size
 
     @property
     def owed(self) -> bool:
@@ -164,6 +163,8 @@ def open_terminal(options: Options, environ: Mapping[str, str]) -> Iterator[Term
         keyboard = stack.enter_context(open(_reopen(os.O_RDONLY)))
         descriptor = _reopen(os.O_WRONLY | os.O_NONBLOCK)
         stack.callback(os.close, descriptor)
+        for number in _EXIT_CODES:  # closing the loop would leave them all fatal, with cleaning up still to do
+            stack.callback(signal.signal, number, signal.getsignal(number))
         loop = asyncio.new_event_loop()
         stack.callback(loop.close)
         screen = Screen(keyboard, Outlet(descriptor, loop), look, may_deepen=may_deepen)

@@ -6,7 +6,7 @@ from systemscape.scene.palette import BAND_COLOURS, PANEL, STATE_COLOURS
 Entry = tuple[str | None, str, str, str, str, str]  # as urwid registers it
 Palette = tuple[Entry, ...]
 
-_NIGHT, _RAISED, _TEXT, _DIM, _RULE = PANEL, 0x2A3354, 0xD8DEF0, 0x8A92B0, 0x454D68
+_NIGHT, _RAISED, _TEXT, _DIM, _RULE = PANEL, 0x32374E, 0xD8DEF0, 0x8A92B0, 0x454D68
 _AMBER, _RED = STATE_COLOURS[State.NEEDS_YOU], STATE_COLOURS[State.FAILED]
 
 # Role: the terminal's own foreground and background; the style without colour; the foreground and background at night.

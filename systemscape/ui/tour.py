@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from systemscape.model import Session
 from systemscape.scene.cells import Cells, Look
@@ -23,6 +23,7 @@ class Tour:
         self.fps = fps
         self.held = False  # Space paused it, so it does not resume by itself
         self.hidden = False
+        self._load: tuple[list[float], list[float]] = ([], [])
         self._time = 0.0
         self._drawn = -math.inf  # when the last frame was
         self._moving = False  # whether it was part of a move
@@ -37,6 +38,20 @@ class Tour:
         if self.hidden:
             return min(self.fps, HIDDEN_FPS)
         return min(self.fps, DRIFT_FPS) if self.stage.calm and self.stage.settled else self.fps
+
+    def restage(self, look: Look, sessions: Sequence[Session], selected: str | None) -> None:
+        """Carry on with a stage that remembers nothing of the last."""
+        touring, self.stage = self.stage.touring, Stage(look)
+        self.stage.load(*self._load)
+        self.stage.update(sessions, self._time)
+        if selected:
+            self.stage.select(selected)
+        self.stage.touring = touring
+        self.stage.settle()
+
+    def load(self, cpu: Iterable[float], memory: Iterable[float]) -> None:
+        self._load = (list(cpu), list(memory))
+        self.stage.load(*self._load)
 
     def toggle(self) -> None:
         self.held = self.stage.touring

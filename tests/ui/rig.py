@@ -170,7 +170,7 @@ def rigged(home, columns=110, rows=30, look=None, environ=None, **options):
 
 
 @contextmanager
-def spawned(home, *arguments, columns=100, rows=30, program=None):
+def spawned(home, *arguments, columns=100, rows=30, program=None, **environ):
     """The real process, with the pty as its controlling terminal."""
     display = Display(columns, rows)
     process = subprocess.Popen(
@@ -178,7 +178,7 @@ def spawned(home, *arguments, columns=100, rows=30, program=None):
         stdin=display.slave,
         stdout=display.slave,
         stderr=display.slave,
-        env={"HOME": str(home), "TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"},
+        env={"HOME": str(home), "TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8", **environ},
         start_new_session=True,
         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
     )

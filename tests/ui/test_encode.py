@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from systemscape.scene.cells import CLUSTER, DEFAULT, INDEXED, WIDE_TAIL, Style
 from systemscape.ui.compose import SCENE, Pen, Typesetter, blank, compose
 from systemscape.ui.encode import diff, encode
+from systemscape.ui.scroll import Scroll
 
 COLUMNS, ROWS = 9, 3
 WIDTHS = {"a": 1, " ": 1, "%": 1, "▀": 1, "é": 1, "✓": 1, "q\u0301": 1, "x\u0323\u0302": 1, "漢": 2, "字": 2, "🚀": 2}
@@ -92,6 +93,24 @@ def test_a_terminal_shows_exactly_the_intended_cells(sequence):
                     if grapheme != " " or cell.reverse or cell.underscore:
                         assert cell.fg == COLOURS[pen.foreground]
         assert encode(frame, diff(frame, compose(layer, as_cells(picture), 1))) == b""
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.integers(0, 9)), min_size=2, max_size=5))
+def test_rows_that_the_terminal_scrolls_end_up_as_intended(windows):
+    terminal = pyte.Screen(6, 12)
+    stream = pyte.ByteStream(terminal)
+    typesetter = Typesetter(lambda _: Pen(), 6, False)
+    shown, names = blank(6, 12), [0] * 12
+    for above, below, first in windows:
+        lines = ["top"] * above + [f"漢{first + row}" for row in range(12 - above - below)] + ["foot"] * below
+        layer = typesetter.layer([[(None, None, line.encode())] for line in lines])
+        if scroll := Scroll.between(names, layer.names):
+            stream.feed(scroll.escape())
+            shown = scroll.apply(shown)
+        stream.feed(encode(layer.cells, diff(shown, layer.cells)))
+        shown, names = layer.cells, layer.names
+        assert [line.rstrip() for line in terminal.display] == lines
 
 
 def line_of(text, **planes):

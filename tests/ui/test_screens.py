@@ -97,6 +97,18 @@ def test_o_says_why_it_cannot_jump(tmp_path):
         assert re.search("tmux|process", rig.display.lines()[-1])
 
 
+def test_pausing_leaves_the_picture_where_it_is(tmp_path):
+    team(tmp_path)
+    with rigged(tmp_path, fps=24) as rig:
+        stage = rig.app.board.tour.stage
+        stage.settle()
+        until(lambda: len(rig.tick()) > 500)
+        rig.press()
+        before = {session: placed.left for session, placed in stage.still.placed.items()}
+        assert "PAUSED" in rig.press(" ")
+        assert {session: placed.left for session, placed in stage.still.placed.items()} == pytest.approx(before, abs=1)
+
+
 def test_a_click_selects_and_a_second_opens(tmp_path):
     team(tmp_path)
     with rigged(tmp_path, flat=True) as rig:
@@ -150,13 +162,14 @@ def test_a_host_that_is_down_is_named():
 
 
 @pytest.mark.parametrize("turn_on", [["p"], ["enter", "p", "esc"], ["/", *"ledger", "enter", "p"], ["?", "p", "esc"]])
-def test_private_mode_shows_no_text_from_a_log_on_any_screen(tmp_path, turn_on):
+@pytest.mark.parametrize("fps", [0, 24])
+def test_private_mode_shows_no_text_from_a_log_on_any_screen(tmp_path, turn_on, fps):
     logs = team(tmp_path)
     secrets = ["ledger", "storefront", "gateway", "refunds", "cart", "column", "bundle", "rotated", "trunk", ".jsonl"]
     secrets += [tmp_path.name, *(log.id for log in logs)]
-    with rigged(tmp_path, 130, 40) as rig:
+    with rigged(tmp_path, 110, 30, fps=fps) as rig:
         for key in turn_on:
-            screen = rig.press(key)
+            rig.press(key)
         for keys in [[], ["v"], ["o"], *EVERY_SCREEN]:
             screen = rig.press(*keys)
             assert [secret for secret in secrets if secret in screen] == []
@@ -187,6 +200,18 @@ def test_an_idle_flat_screen_redraws_only_ages_and_the_clock(tmp_path):
         sent = until(rig.tick)
         assert re.fullmatch(rb"[\d:sm ]+", re.sub(rb"\x1b\[[\d;?]*[a-zA-Z]", b"", sent))
         assert len(sent) < 120
+
+
+def test_a_new_event_scrolls_the_feed_rather_than_repainting_it(tmp_path):
+    log = Log(tmp_path, "app", "Build", ago=4000)
+    for number in range(40):
+        log.call("Bash", ago=3000 - number, command=f"{number} " * 20)
+    with rigged(tmp_path, flat=True) as rig:
+        before = len(rig.display.received)
+        log.call("Bash", command="newest")
+        rig.shows("shell   newest")
+        assert len(rig.display.received) - before < 1000
+        assert [line.split()[4] for line in rig.display.lines()[4:8]] == ["newest", "39", "38", "37"]
 
 
 @pytest.mark.parametrize("depth", list(Depth))

@@ -2,13 +2,14 @@
 
 import os
 import signal
+import subprocess
 import sys
 import termios
 
 import pytest
 
-from tests.ui.rig import rigged, spawned, team
-from tests.ui.tmux import PATIENCE_SECONDS, until
+from tests.ui.rig import Display, rigged, spawned, team
+from tests.ui.tmux import PATIENCE_SECONDS, command, until
 
 RESTORED = (b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?7h", b"\x1b[?1000l", b"\x1b[?1006l")
 CRASH = """
@@ -64,6 +65,40 @@ def test_a_dropped_link_ends_the_process(tmp_path):
         display.close()
         display.master = display.slave = -1
         assert process.wait(PATIENCE_SECONDS) == 129
+
+
+def test_a_closed_pty_ends_the_process_even_with_no_sighup(tmp_path):
+    display = Display(80, 24)
+    ends = {"stdin": display.slave, "stdout": display.slave, "stderr": display.slave}
+    with subprocess.Popen(command("--home", tmp_path), env={"HOME": str(tmp_path)}, **ends) as process:
+        try:
+            receives(display, b"history")
+            display.close()
+            assert process.wait(PATIENCE_SECONDS) == 129
+        finally:
+            process.kill()
+
+
+def test_the_reader_alone_draws_before_it_asks_about_graphics(tmp_path):
+    with spawned(tmp_path, program=command("view", team(tmp_path)[0].path)) as (display, process):
+        receives(display, b"\x1b_G")
+        assert b"refunds" in display.received.partition(b"\x1b_G")[0]
+        until(lambda: (os.write(display.master, b"q"), display.read(), process.poll() == 0)[-1])
+        assert_restored(display)
+
+
+def test_over_ssh_the_last_answer_is_never_left_for_the_shell(tmp_path):
+    team(tmp_path)
+    with spawned(tmp_path, SSH_TTY="yes") as (display, process):
+        receives(display, b"\x1b[6n")
+        os.write(display.master, b"\x1b[2;1R")
+        until(lambda: (display.read(), display.received.count(b"\x1b[6n") == 2)[-1])
+        os.write(display.master, b"q")
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.3)
+        os.write(display.master, b"\x1b[2;1R")
+        until(lambda: (display.read(), process.poll() == 0)[-1])
+        assert b"2;1R" not in display.received  # it would have been echoed
 
 
 def test_q_quits_although_the_terminal_has_stopped_reading(tmp_path):

@@ -1,0 +1,41 @@
+"""Having the terminal move rows that have only moved, so that a new line in a feed costs one line."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, Self
+
+from systemscape.scene.cells import DEFAULT, Cells
+from systemscape.ui.compose import SPACE
+
+_LEAST_ROWS = 3  # fewer are as cheap to paint
+
+
+class Scroll(NamedTuple):
+    top: int
+    bottom: int  # exclusive
+    down: int  # rows; negative is up
+
+    @classmethod
+    def between(cls, old: Sequence[Hashable], new: Sequence[Hashable]) -> Self | None:
+        """The one move that puts most rows in place. Each row is named by something equal for equal rows."""
+        was = {name: row for row, name in enumerate(old)}
+        moves = {row: row - was[name] for row, name in enumerate(new) if name != old[row] and name in was}
+        for down, number in Counter(moves.values()).most_common(1):
+            if number >= _LEAST_ROWS:
+                rows = [row for row, move in moves.items() if move == down]
+                return cls(rows[0] - max(down, 0), rows[-1] + 1 - min(down, 0), down)
+        return None
+
+    def escape(self) -> bytes:
+        """Inserts or deletes lines within margins, which every terminal since the VT102 can do."""
+        first, action = self.top + 1, b"L" if self.down > 0 else b"M"
+        return b"\x1b[%d;%dr\x1b[%dH\x1b[%d%b\x1b[r" % (first, self.bottom, first, abs(self.down), action)
+
+    def apply(self, cells: Cells) -> Cells:
+        """What the terminal shows afterwards."""
+        planes = (cells.glyphs.copy(), cells.foreground.copy(), cells.background.copy(), cells.styles.copy())
+        for plane, empty in zip(planes, (SPACE, DEFAULT, DEFAULT, 0), strict=True):
+            region = plane[self.top : self.bottom][:: 1 if self.down > 0 else -1]
+            region[abs(self.down) :] = region[: -abs(self.down)]
+            region[: abs(self.down)] = empty
+        return Cells(*planes, cells.clusters)
