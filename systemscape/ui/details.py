@@ -1,7 +1,6 @@
 """The source-detail overlay: one session's facts, its recent events, and the record behind the selected one."""
 
 import re
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ from systemscape.ui.lines import Line, Sheet, clip, join, line_width
 from systemscape.ui.panel import framed, labelled, scrolling, text
 from systemscape.ui.theme import BAND_ROLES
 from systemscape.ui.watch import Watch
-from systemscape.ui.wording import VERB_CELLS, event_text, place, state_role, text_role, title, verb
+from systemscape.ui.wording import VERB_CELLS, event_text, place, state_role, text_role, title, verb, when
 
 _RECENT_EVENTS = 500
 _LABEL_CELLS = 8
@@ -77,9 +76,9 @@ def _record_line(line: str) -> urwid.Widget:
     return text((("dim", line[:end]), (None, line[end:])), urwid.WrapMode.ANY)
 
 
-def _event_line(event: Event, chosen: bool, columns: int) -> Line:
+def _event_line(event: Event, now: float, chosen: bool, columns: int) -> Line:
     line: Line = (
-        ("dim", time.strftime("%H:%M:%S ", time.localtime(event.at))),
+        ("dim", f"{when(event, now)} "),
         (BAND_ROLES[event.band], verb(event).ljust(VERB_CELLS + 1)),
         (text_role(event.band), event_text(event)),
     )
@@ -134,7 +133,7 @@ class Details(urwid.WidgetPlaceholder[urwid.Widget]):
         self._top = max(0, min(max(self._top, self._index - listed + 1), self._index, len(self._events) - listed))
         self._event_rows = range(len(lines) + 1, len(lines) + 1 + listed)
         for index in range(self._top, self._top + listed):
-            lines.append(_event_line(self._events[index], index == self._index, inner_columns))
+            lines.append(_event_line(self._events[index], self._watch.now, index == self._index, inner_columns))
         if ruled:
             lines.append(_rule(self._note or "Record", inner_columns))
         changed = self._upper.show([clip(line, inner_columns) for line in lines])

@@ -1,6 +1,5 @@
 """Flat mode: sessions by urgency, over a live feed of events."""
 
-import time
 from bisect import bisect
 from collections.abc import Hashable, Iterator
 from itertools import groupby
@@ -14,7 +13,7 @@ from systemscape.ui.lines import GAP, Line
 from systemscape.ui.table import Widths
 from systemscape.ui.theme import BAND_ROLES
 from systemscape.ui.watch import Watch
-from systemscape.ui.wording import VERB_CELLS, event_text, text_role, title, verb
+from systemscape.ui.wording import VERB_CELLS, event_text, is_old, text_role, title, verb, when
 
 _BUCKET_SECONDS = 180
 _BARS = "▁▂▃▄▅▆▇"
@@ -25,9 +24,9 @@ _HEADINGS_FROM = (60, 12)  # columns, rows
 _ALIGNED_FROM_COLUMNS = 100
 
 
-def _feed_line(event: Event, owner: Session | None, widths: Widths, columns: int) -> Line:
+def _feed_line(event: Event, owner: Session | None, now: float, widths: Widths, columns: int) -> Line:
     """Under the table's own columns, where there is room."""
-    clock = time.strftime("%H:%M:%S" if columns >= 60 else "%H:%M", time.localtime(event.at))
+    clock = when(event, now, brief=columns < 60)
     place, name = (owner.place, title(owner)) if owner else ("", event.origin.agent)
     said: Line = (
         (BAND_ROLES[event.band], verb(event).ljust(VERB_CELLS)),
@@ -91,11 +90,12 @@ class Flat:
         return [*lines, *self._feed(widths, columns, max(0, rows - len(lines)))][:rows]
 
     def _feed(self, widths: Widths, columns: int, rows: int) -> Iterator[tuple[Line, str | None]]:
-        known, self._fed = self._fed, {}
+        known, self._fed, now = self._fed, {}, self._watch.now
         for event in self._watch.feed(rows):
             owner = self._watch.find(event.origin.session)
-            version = (event.key, event.at, event.excerpt, owner and (owner.place, owner.title), widths, columns)
-            line = self._fed[version] = known.get(version) or _feed_line(event, owner, widths, columns)
+            names = owner and (owner.place, owner.title)
+            version = (event.key, event.at, event.excerpt, is_old(event, now), names, widths, columns)
+            line = self._fed[version] = known.get(version) or _feed_line(event, owner, now, widths, columns)
             yield line, owner.id if owner else None
 
     def _scroll(self, sessions: list[Session], room: int) -> list[Session]:

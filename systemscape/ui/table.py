@@ -39,7 +39,7 @@ class Widths(NamedTuple):
 
 _HEADINGS = ("  STATE", "AGE", "PROJECT", "HOST", "SESSION", "AGENT", "DOING", "30 MINUTES", "CONTEXT")
 _PRIORITIES = Widths(state=8, age=7, place=4, host=3, title=6, agent=2, doing=5, spark=1, context=0)
-_LEAST = Widths(_WORD_CELLS, 3, len("PROJECT"), 0, len("SESSION"), VERB_CELLS, 0, SPARK_CELLS, 0)
+_LEAST = Widths(_WORD_CELLS, 3, len("PROJECT"), 0, len("SESSION"), VERB_CELLS, 0, 0, 0)
 _RIGHT_ALIGNED = (Widths._fields.index("age"), Widths._fields.index("context"))
 
 
@@ -117,7 +117,8 @@ def _needs(session: Session) -> Widths:
     host = max(width(session.host), len("HOST")) if session.host else 0
     titled = width(title(session)) + 2 * bool(session.parent)
     context = max(line_width(_context(session)), len("CONTEXT")) if session.tokens.context else 0
-    return Widths(state, 0, width(place(session)), host, titled, width(session.agent), 0, 0, context)
+    spark = 0 if session.state is State.ENDED else SPARK_CELLS
+    return Widths(state, 0, width(place(session)), host, titled, width(session.agent), 0, spark, context)
 
 
 class Ruler:

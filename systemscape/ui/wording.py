@@ -1,11 +1,13 @@
 """How sessions and events are put in a few words, the same on every screen."""
 
 import os
+import time
 from collections.abc import Sequence
 
 from systemscape.model import Action, Band, Cause, Event, Kind, Session, State
 
 VERB_CELLS = 6
+_DAY_SECONDS = 86_400
 _CAUSE_VERBS = {Cause.DENIED: "denied", Cause.INTERRUPTED: "halted"}
 _KIND_VERBS = {Kind.RECEIPT: "commit", Kind.FAILURE: "failed"}
 _TEXT_ROLES = {Band.FAILURE: State.FAILED.value, Band.PROMPT: "strong", Band.OTHER: "dim"}
@@ -26,6 +28,17 @@ def state_role(session: Session) -> str:
 def within(project: str, text: str) -> str:
     """With the project's own paths made relative."""
     return f" {text}".replace(f" {project}/", " ")[1:] if len(project) > 1 else text
+
+
+def is_old(event: Event, now: float) -> bool:
+    """Whether its time of day alone would mislead."""
+    return now - event.at >= _DAY_SECONDS
+
+
+def when(event: Event, now: float, *, brief: bool = False) -> str:
+    """Its time of day, or else its date: in eight cells, or in six if brief."""
+    form = "%e %b" if is_old(event, now) else "%H:%M" if brief else "%H:%M:%S"
+    return time.strftime(form, time.localtime(event.at)).ljust(6 if brief else 8)
 
 
 def verb(event: Event) -> str:

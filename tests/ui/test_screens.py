@@ -131,8 +131,8 @@ def test_brackets_step_through_days_and_r_replays_one(tmp_path):
     noon = time.mktime((*time.localtime(time.time() - 3 * DAY)[:3], 12, 0, 0, 0, 0, -1))
     Log(tmp_path, "attic", "Sweep up", ago=time.time() - noon).finish("Swept.", ago=time.time() - noon - 100)
     with rigged(tmp_path, flat=True) as rig:
-        assert "Sweep up" not in "".join(rig.display.lines()[:6])
-        until(lambda: "Swept." in "".join((rig.press("["), *rig.display.lines()[:4])[1:]))
+        assert time.strftime("%e %b", time.localtime(noon)) in row_with(rig, "reply   Swept.")
+        until(lambda: "12:01:40" in rig.press("[") and "Migrate" not in rig.display.text())
         assert "Migrate refunds" not in rig.display.text()
         screen = rig.press("r", " ")
         assert "PAUSED 1×" in screen and "working" in screen and "Swept." not in screen
