@@ -1,4 +1,6 @@
+import time
 import unicodedata
+from timeit import repeat
 
 import pytest
 from hypothesis import given, settings
@@ -36,6 +38,27 @@ SECRETS = [
     ("mysql -uroot -phunter2", "hunter2"),
     (f"sk-\u200b{RANDOM}", RANDOM),
     (f"TOKEN=\x1b[1m{RANDOM}\x1b[0m", RANDOM),
+    ('password: str = "hunter2"', "hunter2"),
+    ('password = b"hunter2"', "hunter2"),
+    ("const password = `two hunter2`", "hunter2"),
+    ('{"password": "a\\"hunter2"}', "hunter2"),
+    ("password      = huntress", "huntress"),
+    ("password: Pass(w0rd", "w0rd"),
+    ("DB_PASS=a&huntress make", "huntress"),
+    ("PASSWORD_PROD=config.hunter", "hunter"),
+    ("API_TOKEN=huntress", "huntress"),
+    ("Server=db;Password=huntress;", "huntress"),
+    ("<password>huntress</password>", "huntress"),
+    ('token_url="https://host/?password=huntress"', "huntress"),
+    (f"STRIPE_KEY={RANDOM}", RANDOM),
+    (f"tokens: [{RANDOM}]", RANDOM),
+    (f"AccountName=shop;AccountKey={RANDOM}==", RANDOM),
+    (f"aws configure set aws_secret_access_key {RANDOM}", RANDOM),
+    (f"git clone https://{RANDOM}@host/shop", RANDOM),
+    ("Cookie: theme=dark; sid=huntress", "huntress"),
+    ("docker login -u me -p huntress", "huntress"),
+    ("redis-cli -a huntress ping", "huntress"),
+    ("machine host login me password huntress", "huntress"),
     (f"密钥sk-{RANDOM}", RANDOM),
 ]
 
@@ -71,6 +94,23 @@ def test_no_part_of_a_credential_shows_wherever_the_cut_falls(text, secret):
         "the bearer of bad news",
         "docker run -u 1000:1000 app",
         "if token == expected",
+        "token = self.get_token()",
+        "const apiKey = await load(model);",
+        "password = getpass.getpass('Name it')",
+        "self.password = args.password",
+        "connect(user=user, password=password)",
+        "def sign(secret: str, sort_keys=True, cookies=None):",
+        "total.inputTokens = previousInputTokens + 1",
+        '"cost_per_token": 0.000003, "token_type": "word"',
+        "const STORAGE_KEY = 'basket';",
+        "password_file = /run/secrets/db",
+        'GITHUB_TOKEN=$CI_TOKEN API_KEY="${KEY}" SECRET=$(cat key) make',
+        "token: ${{ secrets.DEPLOY }}",
+        "curl -H 'Authorization: Bearer $TOKEN'",
+        "login --api-key <key>",
+        "self.secret = secret",
+        'print("token=" + repr(token))',
+        "per-token pricing",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -110,3 +150,20 @@ def test_nothing_that_a_terminal_acts_on_gets_through(parts):
         assert not {unicodedata.bidirectional(character) for character in shown} & {"RLO", "LRO", "RLI", "PDF"}
     assert len(gate.excerpt(text)) <= EXCERPT_CHARS
     assert len(gate.ends(text)) <= EXCERPT_CHARS
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *("token", "token=", "token=a(", 'token="', "password=$(", "_key: ", "secret>", "cookie: a", "&a"),
+        *("://", "://a:", "eyJ", "eyJ-", "-----BEGIN ", "-----BEGIN PRIVATE KEY", "sk-", "AIza-", "bearer "),
+        *("authorization:", " -u a", "mysql ", "login ", "\x1b", "\x1b[", "\x1b]", "\x1b[1;", "\u200b", " ", "\t"),
+    ],
+)
+def test_one_long_hostile_text_costs_about_as_much_as_its_pieces(unit):
+    def cost(length, number):
+        text = f"token={unit * (length // len(unit))} ."
+        every = gate.body, gate.excerpt, gate.ends, gate.name
+        return min(repeat(lambda: [show(text) for show in every], timer=time.process_time, number=number, repeat=2))
+
+    assert cost(16_000, 1) < 4 * cost(1_000, 16)  # it would be 16 times as much if the cost were quadratic
