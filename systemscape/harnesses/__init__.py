@@ -1,15 +1,18 @@
 """Everything that is known about each harness: a manifest and a parser, in one module or package each."""
 
 import os
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+import re
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
+from pathlib import PurePath
 from pkgutil import iter_modules
 
-from systemscape.harnesses.manifest import Layout, Manifest, PathClass
+from systemscape.harnesses.manifest import Layout, Manifest, PathClass, Pattern, Storage
 from systemscape.harnesses.parser import SHAPE_ERRORS, Parser
 from systemscape.model import Json
+
+_LINES_NAME = r"(?i)\.(jsonl|ndjson)(\.\d+)?(\.zstd?)?$"
 
 
 @cache
@@ -46,19 +49,53 @@ def is_auth(path: str | os.PathLike[str]) -> bool:
 
     A database that holds history beside its credentials is not: it is read through an authorizer.
     """
-    paths = {os.path.abspath(path), os.path.realpath(path)}
-    return any(fnmatchcase(path, glob) for glob in _auth_globs() for path in paths)
+    return any(_places(PathClass.AUTH).search(name) and not database_format(name) for name in _names(path))
+
+
+def off_limits(path: str | os.PathLike[str]) -> PathClass | None:
+    """The class of the place that a path is in, if a harness keeps credentials, settings or a cache there."""
+    if is_auth(path):
+        return PathClass.AUTH
+    names = _names(path)
+    return next((kind for kind in (PathClass.CONFIG, PathClass.CACHE) if any(map(_places(kind).search, names))), None)
+
+
+def database_format(path: str) -> str:
+    """The format of a database that is named as some harness names its own; else nothing."""
+    found = (pattern for pattern in _logs(Storage.DATABASE) if PurePath(path).match(pattern.glob))
+    return next((pattern.parser.format for pattern in found), "")
+
+
+def is_named_like_a_log(path: str) -> bool:
+    """Whether a path, and what it links to, is JSONL by its name, or is named as a harness names a JSON log."""
+    documents = [pattern.glob for pattern in _logs(Storage.DOCUMENT)]
+    documents += [name for name in map(os.path.basename, documents) if not name.startswith("*")]
+    return all(re.search(_LINES_NAME, name) or any(map(PurePath(name).match, documents)) for name in _names(path))
+
+
+def _names(path: str | os.PathLike[str]) -> set[str]:
+    return {os.path.abspath(path), os.path.realpath(path)}
 
 
 @cache
-def _auth_globs() -> tuple[str, ...]:
-    globs = []
+def _logs(storage: Storage) -> list[Pattern]:
+    patterns = (pattern for manifest in manifests() for pattern in manifest.patterns)
+    return [pattern for pattern in patterns if pattern.storage is storage and pattern.parser.format]
+
+
+@cache
+def _places(path_class: PathClass) -> re.Pattern[str]:
+    """Matches the paths in every place of that class. In any case, since some file systems ignore it."""
+
+    def either(globs: Iterable[str]) -> str:
+        return "(?:" + "|".join(re.escape(glob).replace(r"\*", "[^/]*") for glob in globs) + ")"
+
+    choices = []
     for manifest in manifests():
-        for place in manifest.places:
-            if place.path_class is not PathClass.AUTH:
-                continue
-            if place.layout is not Layout.SINGLE_FILE:  # a folder's name, such as `backups`, means nothing elsewhere
-                globs += [f"*/{home}/{place.glob}{inside}" for home in manifest.homes for inside in ("", "/*")]
-            elif not any(fnmatchcase(pattern.glob.replace("*", ""), place.glob) for pattern in manifest.patterns):
-                globs.append(f"*/{place.glob}")
-    return tuple(globs)
+        places = [place for place in manifest.places if place.path_class is path_class]
+        # A file's name holds wherever its harness's home has been moved. A folder's, such as `log`, does not.
+        if files := [place.glob for place in places if place.layout is Layout.SINGLE_FILE]:
+            choices.append(f"{either(files)}$")
+        if folders := [place.glob for place in places if place.layout is not Layout.SINGLE_FILE]:
+            choices.append(f"{either(manifest.homes)}/{either(folders)}(?:/|$)")
+    return re.compile(f"/(?:{'|'.join(choices)})", re.IGNORECASE)

@@ -1,24 +1,28 @@
 """A short look at the start of a file, for a listing: its format, and what it is about."""
 
+import os
 from typing import Any, NamedTuple
 
 from systemscape import harnesses
 from systemscape.collect.files import open_regular
 from systemscape.collect.frames import Corrupt, Torn, decompressed, is_zstd
+from systemscape.harnesses.manifest import PathClass
 from systemscape.model import Sink
 from systemscape.text import Gate
-from systemscape.transcript import stores
 from systemscape.transcript.listener import DeafLog, DeafSink, feed
-from systemscape.transcript.messages import Refused
-from systemscape.transcript.opening import DETECTED_LINES, first_bytes, objects_among, parser_of, values_of
+from systemscape.transcript.opening import DETECTED_LINES, objects_among, parser_of, values_of
 from systemscape.transcript.tapes import PAGE_BYTES
 
 _DOCUMENT_BYTES = 1 << 20
+_POSSIBLE_ENDINGS = (".json", ".db", ".zst", ".zstd")  # of a file that may be a log, and is opened only on request
+_BARRED = {PathClass.AUTH: "credentials", PathClass.CONFIG: "settings", PathClass.CACHE: "cache"}
+_NO_LOG = "not a log"
 
 
 class Peek(NamedTuple):
     format: str = ""  # empty if it is not recognised
     title: str = ""
+    barred: str = ""  # what it is, if it is not to be opened
 
 
 class _Opening(DeafLog, DeafSink):
@@ -37,15 +41,20 @@ class _Opening(DeafLog, DeafSink):
 
 
 def peek(path: str, gate: Gate) -> Peek:
+    """Only a file that is named like a log is opened, since any other may hold a key."""
+    if place := harnesses.off_limits(path):
+        return Peek(barred=_BARRED[place])
+    if not harnesses.is_named_like_a_log(path):
+        format = harnesses.database_format(path)
+        return Peek(format, barred="" if os.path.realpath(path).lower().endswith(_POSSIBLE_ENDINGS) else _NO_LOG)
     try:
-        first = first_bytes(path)
-        if first == stores.SIGNATURE:
-            return Peek(stores.recognise(path, map(parser_of, harnesses.formats()))[0].format)
         with open_regular(path) as file:
-            start = next(decompressed(file), b"") if is_zstd(first) else file.read(PAGE_BYTES)
+            start = file.read(PAGE_BYTES)
+            if is_zstd(start):
+                start = next(decompressed(file), b"")
             if start.lstrip(b"\xef\xbb\xbf").startswith((b"{\n", b"{\r\n")):
                 start = (start + file.read(_DOCUMENT_BYTES)).replace(b"\n", b"")
-    except (OSError, Refused, Corrupt, Torn):
+    except (OSError, Corrupt, Torn):
         return Peek()
     lines = start.split(b"\n")[:DETECTED_LINES]
     format = harnesses.detect(objects_among(list(values_of(iter(lines)))))

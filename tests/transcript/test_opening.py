@@ -28,7 +28,7 @@ def test_the_content_decides_the_format_however_the_file_was_saved(tmp_path, glo
     forms = [content, compress(content), b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n\r\n").rstrip()]
     stories = []
     for form in forms:
-        (path := tmp_path / "export").write_bytes(form)
+        (path := tmp_path / "export.jsonl").write_bytes(form)
         with opened(path) as transcript:
             assert (transcript.format, peek(str(path), Gate()).format, problems(transcript)) == (format, format, [])
             stories.append(told(transcript))
@@ -49,7 +49,7 @@ def test_what_cannot_be_shown_is_refused_with_the_cause(tmp_path, content, reaso
     (path := tmp_path / "x.jsonl").write_bytes(content)
     with pytest.raises(Refused, match=f"x.jsonl: .*{reason}"):
         opened(path)
-    assert peek(str(path), Gate()) == ("", "")
+    assert peek(str(path), Gate()) == ("", "", "")
 
 
 def test_a_pipe_and_a_credential_file_are_refused_unread(tmp_path):
@@ -61,6 +61,31 @@ def test_a_pipe_and_a_credential_file_are_refused_unread(tmp_path):
     for path in (secret, tmp_path / "innocent.jsonl"):
         with pytest.raises(Refused, match="credential"):
             opened(path, "generic")
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "barred"),
+    [
+        (".codex/auth.json", "", "credentials"),
+        (".local/share/opencode/opencode.db-wal", "", "credentials"),
+        (".codex/config.toml", "", "settings"),
+        ("moved-home/settings.local.json", "", "settings"),
+        (".claude-work/plugins/a/log.jsonl", "", "settings"),
+        (".codex/log/codex.jsonl", "", "cache"),
+        (".ssh/id_ed25519", "", "not a log"),
+        ("notes.yaml", "", "not a log"),
+        (".config/opencode/opencode.json", "", ""),
+        (".local/share/opencode/opencode.db", "opencode", ""),
+        ("project/log/a.jsonl", "pi", ""),
+        (".claude-work/projects/debug/events.jsonl.1", "pi", ""),
+        ("session-1.json", "pi", ""),
+    ],
+)
+def test_a_listing_reads_only_what_is_named_like_a_log_and_lies_where_one_may(tmp_path, name, format, barred):
+    path = write(tmp_path / name, Pi().prompt("hello").records)
+    assert peek(str(path), Gate()) == (format, "hello" * (format == "pi"), barred)
+    (link := tmp_path / "innocent.jsonl").symlink_to(path)
+    assert peek(str(link), Gate())[1:] == ("hello" * (format == "pi"), barred)
 
 
 def test_a_named_format_overrides_detection_and_is_checked(tmp_path):

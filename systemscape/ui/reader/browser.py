@@ -8,7 +8,6 @@ from typing import Any
 import urwid
 from urwid.widget.filesystem import DirectoryReader, FileEntry
 
-from systemscape import harnesses
 from systemscape.text import Gate, age, count, fit, plural
 from systemscape.transcript import Peek, peek
 from systemscape.ui.reader import styles
@@ -82,7 +81,7 @@ class Browser(urwid.Widget):
     def _peek(self, entry: FileEntry) -> Peek:
         if entry.name not in self._peeks:
             found = Peek() if _is_folder(entry) else peek(entry.path, self._gate)
-            self._peeks[entry.name] = Peek(found.format) if self._private else found
+            self._peeks[entry.name] = found._replace(title="") if self._private else found
         return self._peeks[entry.name]
 
     @property
@@ -107,7 +106,7 @@ class Browser(urwid.Widget):
 
     def _row(self, entry: FileEntry) -> urwid.AttrMap[urwid.Text]:
         folder, found = _is_folder(entry), self._peek(entry)
-        kind = "credentials" if not folder and harnesses.is_auth(entry.path) else found.format
+        kind = found.barred or found.format
         size = "" if folder else f"{count(entry.size or 0)}B"
         details = f" {fit(size, 5, right=True)} {fit(age(time.time() - (entry.mtime or 0)), 4, right=True)} "
         details *= self._columns >= _DETAILS_FROM
@@ -126,6 +125,8 @@ class Browser(urwid.Widget):
             path = os.path.join(self._folder, entry.name)
             if _is_folder(entry):
                 self._enter(path)
+            elif barred := peek(path, self._gate).barred:
+                self._said = f"Never opened: {barred}."
             else:
                 self._said = self._open_file(path)
 

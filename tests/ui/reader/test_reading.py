@@ -130,7 +130,7 @@ def test_the_browser_classifies_filters_and_opens(tmp_path):
     desk = Desk(tmp_path, format="generic").press("enter")
     kinds = {row.split()[0]: row.split()[-3] for row in desk.rows[2:5]}
     assert kinds == {"apple.jsonl": "pi", "pear.jsonl": "claudecode", "auth.json": "credentials"}
-    assert "never opened" in desk.search("auth").rows[-1]
+    assert "Never opened" in desk.search("auth").rows[-1]
     assert "about pears" in desk.press("esc").search("ABOUT pear").current and "Claude Code" in desk.rows[0]
     assert "logs/" in desk.press("b", "-").text and "about pears" in desk.press("esc").current
 
