@@ -8,15 +8,19 @@ from typing import Any
 
 from systemscape.activity.journal import Journal
 from systemscape.collect.database import Database, Unreadable
-from systemscape.collect.files import Stamp, modified_at, read_whole
+from systemscape.collect.files import Stamp, is_settled, modified_at, read_whole
+from systemscape.collect.gaps import Gap, Weight
 from systemscape.collect.lines import Lines
-from systemscape.collect.tailer import COLD_BYTES, Changed, Reset, Tailer
+from systemscape.collect.oversize import LINE_BYTES, SHRUNK_BYTES
+from systemscape.collect.tailer import BLANK, Changed, Reset, Tailer
+from systemscape.collect.windows import COLD_BYTES
 from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Parser, UnknownSchema
 from systemscape.model import Json
 from systemscape.model.records import decode
+from systemscape.text import plural
 
 _COMPANION_BYTES = 1 << 20
-_UNENDED_SECONDS = 2  # after this long, a last line that is a whole record but has no newline is taken as it is
+_VIEW_MORE = "`systemscape view` shows more of it"
 
 
 class Feed:
@@ -27,13 +31,37 @@ class Feed:
         self.parser = parser
         self.journal = journal
         self.behind = True
-        self.at_rest = False  # nothing can happen until the file itself changes
-        self.fault = ""
+        self.identity: tuple[int, int] | None = None  # the device and inode of the file, once it has been opened
+        self.abridged = False  # a wider window would show more
+        self.partial = False  # its totals leave something out
+        self.skipped = 0  # lines
+        self._fault: Gap | None = None
         self._companions = dict.fromkeys(parser.companions(), 0.0)
 
     def poll(self, deadline: float) -> bool:
         """True if the parser was given anything. Raises Changed or OSError."""
         raise NotImplementedError
+
+    def restless(self) -> bool:
+        """Whether a poll may find something although the file itself is as it was."""
+        raise NotImplementedError
+
+    def has_reached(self, other: "Feed") -> bool:
+        """Whether it has got as far as another reading of the same file."""
+        return False
+
+    def gaps(self, *, final: bool) -> Iterator[Gap]:
+        """Unless it is `final`, more reading is under way, and only what that cannot mend is told."""
+        journal, path = self.journal, self.path
+        if self._fault:
+            yield self._fault
+        yield from (Gap(Weight.LIMIT, path, omission) for omission in journal.omissions)
+        if journal.malformed:
+            why = f"{plural(journal.malformed, 'malformed line')} (first at {journal.first_malformed})"
+            yield Gap(Weight.REMARK, path, why, "`systemscape view`, then e, lists them")
+        if journal.bad_times:
+            why = "some times are far in the past or the future, and the nearest sound one is used instead"
+            yield Gap(Weight.REMARK, path, why)
 
     def finish(self) -> bool:
         """Nothing more is going to be written: take whatever was waiting."""
@@ -64,34 +92,63 @@ class LineFeed(Feed):
     def __init__(self, tailer: Tailer, parser: Parser, journal: Journal) -> None:
         super().__init__(tailer.path, parser, journal)
         self.tailer = tailer
-        self._past_gap = False
-        self._tried = 0  # how far the file went when its unended line last failed to parse
+        self._tried = 0  # how far the file went when its unended line was last looked at
 
     def poll(self, deadline: float) -> bool:
         tailer, fed = self.tailer, False
         for lines in tailer.poll(deadline):
-            if tailer.gap_bytes and not self._past_gap:
-                self._past_gap = True
-                self.journal.mind_gap()
+            self._mind_gap()
             fed |= self._take(lines)
-        self.behind, self.fault = tailer.behind, tailer.fault
-        if tailer.buffer.partial and tailer.stamp and time.time() - tailer.stamp.modified > _UNENDED_SECONDS:
-            fed |= self.finish()
-        self.at_rest = not self.behind and (
-            not tailer.buffer.partial.endswith((b"}", b"\r")) or self._tried == tailer.buffer.offset
-        )
-        return fed
+        self._mind_gap()
+        assert tailer.stamp
+        self.behind, self.identity, self.skipped = tailer.behind, tailer.stamp.identity, tailer.buffer.skipped
+        self.partial = bool(self.abridged or self.skipped or tailer.fault)
+        self._fault = Gap(Weight.FAULT, self.path, tailer.fault) if tailer.fault else None
+        # A last line that is a whole record, but has had no newline for a while, is taken as it is.
+        return (is_settled(tailer.stamp.modified) and self.finish()) or fed
+
+    def restless(self) -> bool:
+        return self.behind or self._tried != self.tailer.buffer.offset
+
+    def has_reached(self, other: Feed) -> bool:
+        return isinstance(other, LineFeed) and self.tailer.buffer.offset >= other.tailer.buffer.offset
+
+    def gaps(self, *, final: bool) -> Iterator[Gap]:
+        tailer, path = self.tailer, self.path
+        yield from super().gaps(final=final)
+        if tailer.gap_bytes and final:
+            why = f"a first read takes the head and the last {COLD_BYTES >> 20} MiB"
+            yield Gap(Weight.LIMIT, path, f"{max(1, tailer.gap_bytes >> 20):,} MiB not read: {why}", _VIEW_MORE)
+        if tailer.buffer.shrunk:
+            why = f"{plural(tailer.buffer.shrunk, 'line')} over {LINE_BYTES >> 20} MiB read with long strings cut"
+            yield Gap(Weight.LIMIT, path, why, _VIEW_MORE)
+        if self.skipped:
+            why = f"{plural(self.skipped, 'line')} skipped: over {SHRUNK_BYTES >> 20} MiB even with strings cut"
+            yield Gap(Weight.LIMIT, path, why)
+        if final and not tailer.fault and tailer.unfinished:
+            yield Gap(Weight.REMARK, path, "its last record is unfinished")
 
     def finish(self) -> bool:
         buffer = self.tailer.buffer
-        if self.behind or self._tried == buffer.offset or not buffer.partial.rstrip().endswith(b"}"):
+        if self.behind or self._tried == buffer.offset:
             return False
-        self._tried = buffer.offset
+        self._tried, line = buffer.offset, buffer.unended
+        if not line.rstrip().endswith(b"}"):
+            return False
         try:
-            decode(buffer.partial)
+            decode(line)
         except ValueError:
             return False
         return self._take(buffer.take_partial())
+
+    def move(self, path: str) -> None:
+        self.path = self.tailer.path = path
+        self.journal.move(path)
+
+    def _mind_gap(self) -> None:
+        if self.tailer.gap_bytes and not self.abridged:
+            self.abridged = True
+            self.journal.mind_gap()
 
     def _take(self, batch: Lines) -> bool:
         journal, feed = self.journal, self.parser.feed
@@ -99,17 +156,16 @@ class LineFeed(Feed):
         if self.tailer.stamp:
             journal.modified = self.tailer.stamp.modified
         for line in lines:  # the hottest loop in the program, so `_feed` is written out
-            if len(line) > 3 or line.strip(b" \t\r\xef\xbb\xbf"):
-                journal.offset, journal.line = offset, number
+            journal.offset, journal.line = offset, number
+            if line.rstrip(BLANK)[-1:] == b"}":  # which spares junk two slow tries at parsing
                 record = None
                 try:
                     record = decode(line)
-                    if type(record) is not dict:
-                        raise TypeError
                     feed(record, offset)
                 except SHAPE_ERRORS:
-                    if line.strip():
-                        journal.reject("not JSON" if record is None else "a record of the wrong shape")
+                    journal.reject("not JSON" if record is None else "a record of the wrong shape")
+            elif line.strip(BLANK):
+                journal.reject("not a JSON object")
             offset += len(line) + 1
             number = number and number + 1
         return bool(lines)
@@ -119,15 +175,35 @@ class DocumentFeed(Feed):
     """A document is read whole, once. A new version needs a new feed, which gives way if it is half-written."""
 
     _stamp: Stamp | None = None
+    _digest: int | None = None  # of a version so new that the next could have the same size and times
+    _outdated = False
+
+    def restless(self) -> bool:
+        return self._digest is not None
+
+    def gaps(self, *, final: bool) -> Iterator[Gap]:
+        yield from super().gaps(final=final)
+        if self._outdated and not self.restless():
+            yield Gap(Weight.REMARK, self.path, "its latest version is malformed, so the one before is shown")
+
+    def fall_back_on(self, journal: Journal) -> None:
+        """It was caught half-written: the last good version stands until the next change."""
+        self.journal.close()
+        self.journal, self._outdated = journal, True
 
     def poll(self, deadline: float) -> bool:
         stamp = Stamp.of(os.stat(self.path))
         if self._stamp:
             if stamp != self._stamp:
                 raise Changed(Reset.REWRITTEN)
+            if self._digest is not None and is_settled(stamp.modified):
+                if hash(read_whole(self.path, COLD_BYTES)) != self._digest:
+                    raise Changed(Reset.REWRITTEN)
+                self._digest = None
             return False
         content = read_whole(self.path, COLD_BYTES)
-        self._stamp, self.behind, self.at_rest = stamp, False, True
+        self._stamp, self.identity, self.behind = stamp, stamp.identity, False
+        self._digest = None if is_settled(stamp.modified) else hash(content)
         self.journal.modified, self.journal.line = stamp.modified, 1
         try:
             document = decode(content)
@@ -144,20 +220,27 @@ class DatabaseFeed(Feed):
     def __init__(self, path: str, parser: DatabaseParser, journal: Journal) -> None:
         super().__init__(path, parser, journal)
         self._database = Database(path, parser.tables)
-        self._inode = os.stat(path).st_ino
+        self.identity = Stamp.of(os.stat(path)).identity
         self._pass: Iterator[tuple[int, Json]] | None = None
-        self._retry = False
+        self._due = False  # a change was seen, or a pass failed
+
+    def restless(self) -> bool:
+        try:
+            self._due |= self._database.changed()
+        except OSError:
+            return True
+        return self._due
 
     def poll(self, deadline: float) -> bool:
         database, fed = self._database, False
         if self._pass is None:
-            if not database.changed() and not self._retry:
+            if not database.changed() and not self._due:
                 return False
-            if os.stat(self.path).st_ino != self._inode:
+            if Stamp.of(os.stat(self.path)).identity != self.identity:
                 raise Changed(Reset.REPLACED)
             self.journal.modified = database.modified
             self._pass = self.parser.changes(database.query)
-        self.fault, self._retry = "", False
+        self._fault, self._due = None, False
         try:
             for offset, record in self._pass:
                 self._feed(record, offset)
@@ -168,10 +251,12 @@ class DatabaseFeed(Feed):
             if database.omitted:
                 self.journal.omitted(database.omitted)
         except Unreadable as error:
-            self.fault, self._retry = str(error), True
+            self._fault, self._due = Gap(Weight.FAULT, self.path, str(error)), True
         except (UnknownSchema, *SHAPE_ERRORS) as error:
-            self.fault = f"unknown database schema ({error})"
+            self._fault = Gap(
+                Weight.FAULT, self.path, f"unknown database schema ({error})", "a newer systemscape may read it"
+            )
         finally:
             database.release()
-        self._pass, self.behind = None, False
+        self._pass, self.behind, self.abridged = None, False, bool(self.journal.omissions)
         return fed

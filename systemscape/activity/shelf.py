@@ -1,19 +1,25 @@
 """The selected files, and whose turn it is to be read."""
 
+import heapq
 import math
 import os
 import time
-from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from systemscape.activity.coverage import general_gaps
 from systemscape.activity.source import Source
 from systemscape.activity.store import Store
 from systemscape.collect.crawler import WATCH_SECONDS, Crawler
+from systemscape.collect.gaps import Gap
+from systemscape.collect.selection import Pins, pin_limit
 from systemscape.model import Presence
 
 TICK_SECONDS = 0.2  # how often an active file is checked; the rest are checked at every watch
 _TURN_SECONDS = 0.004  # what one file may take while others wait
 _ACTIVE_SECONDS = 600
+_ACTIVE_LIMIT = 64
+_DORMANT_SECONDS = 86_400
+_DORMANT_WATCHES = 5  # a sidecar that old is checked at one watch in this many
 
 
 class Shelf:
@@ -23,11 +29,12 @@ class Shelf:
         self.loading = True
         self.living: Collection[Source] = ()  # those of sessions that are not over: pinned, and checked at every tick
         self._store = store
-        self._active: list[Source] = []
-        self._queue: deque[Source] = deque()
-        self._queued: set[Source] = set()
+        self._sidecars: list[Source] = []
+        self._active: dict[Source, None] = {}
+        self._queue: dict[Source, None] = {}
         self._backfills: dict[Source, None] = {}
         self._next_tick = self._next_watch = 0.0
+        self._watches = 0
 
     @property
     def rest(self) -> float:
@@ -35,15 +42,19 @@ class Shelf:
             return 0
         return max(0, (self._next_tick if self._active else self._next_watch) - time.monotonic())
 
+    def gaps(self) -> list[Gap]:
+        return general_gaps(self._store, self.crawler)
+
     def presences(self) -> dict[str, list[tuple[Presence, Source]]]:
         found: dict[str, list[tuple[Presence, Source]]] = {}
-        for source in self.sources:
-            if source.feed and source.feed.journal.presences:
+        for source in self._sidecars:
+            if source.feed:
                 for id, presence in source.feed.journal.presences.items():
                     found.setdefault(id, []).append((presence, source))
         return found
 
     def poll(self, deadline: float, *, backfill: bool = True) -> bool:
+        """With no deadline, it finishes the work in hand and looks for no more."""
         changed = False
         now = time.monotonic()
         if now >= self._next_tick and deadline < math.inf:
@@ -60,7 +71,9 @@ class Shelf:
             if time.monotonic() >= deadline:
                 return changed
         if self.loading and self.crawler.scanned:
-            self.loading, changed = False, True
+            self._pin()  # a status file may name a log that was too old to be selected
+            if not self.crawler.busy:
+                self.loading, changed = False, True
         while backfill and self._backfills:
             source = next(iter(self._backfills))
             changed |= source.backfill(deadline)
@@ -72,45 +85,58 @@ class Shelf:
     def watch(self, *, thorough: bool = False) -> bool:
         """Check every selected file, and look for new ones."""
         self._next_watch = time.monotonic() + WATCH_SECONDS
-        self.crawler.pinned = {source.path for source in self.living}
+        self._watches += 1
+        self._pin()
         self.crawler.watch(thorough=thorough)
-        recent = time.time() - _ACTIVE_SECONDS
-        self._active = [
-            source
-            for source in self.sources
-            if source.modified > recent or source in self.living or (source.pattern and source.pattern.live)
-        ]
-        self._enqueue(self.sources)
-        return any([source.poll_companions() for source in (self.sources if thorough else self._active)])  # noqa: C419
+        self._active = dict.fromkeys(self._liveliest())
+        dormant = 0 if thorough or self._watches % _DORMANT_WATCHES == 0 else time.time() - _DORMANT_SECONDS
+        awake = [source for source in self._sidecars if source.modified >= dormant or source in self._active]
+        self._enqueue([*awake, *self.sources[len(self._sidecars) :]])
+        return sum(source.poll_companions() for source in (self.sources if thorough else self._active)) > 0
 
-    def _enqueue(self, sources: list[Source]) -> None:
+    def _pin(self) -> None:
+        logs = heapq.nlargest(
+            pin_limit(self.crawler.file_limit), self.living, key=lambda source: (source.midway, source.modified)
+        )
+        self.crawler.pin(Pins({source.path for source in logs}, frozenset(self.presences())))
+
+    def _liveliest(self) -> list[Source]:
+        """The files that are checked at every tick."""
+        lately = time.monotonic() - _ACTIVE_SECONDS
+        logs = {*self.living, *(source for source in self._active if source.stirred_at > lately)}
+        chosen = heapq.nlargest(_ACTIVE_LIMIT, logs, key=lambda source: source.modified)
+        if self._sidecars:
+            ids = {id for source in chosen if source.feed for id in source.feed.journal.ledgers}
+            chosen += [source for source in self._sidecars if source.speaks_for(ids)][:_ACTIVE_LIMIT]
+        return [source for source in chosen if not source.closed]
+
+    def _enqueue(self, sources: Iterable[Source]) -> None:
         """A file that has just changed goes ahead of the backlog."""
-        due = [source for source in sources if source not in self._queued and not source.unchanged()]
-        self._queue.extendleft(reversed(due))
-        self._queued.update(due)
+        if due := [source for source in sources if source not in self._queue and source.due()]:
+            self._queue = dict.fromkeys(due) | self._queue
 
     def _take_turn(self, deadline: float) -> bool:
-        source = self._queue.popleft()
-        self._queued.discard(source)
+        source = next(iter(self._queue))
+        del self._queue[source]
         changed = source.poll(min(deadline, time.monotonic() + _TURN_SECONDS))
-        if changed and not self.loading and source not in self._active:
-            self._active.append(source)
+        if changed and not self.loading and source.modified > time.time() - _ACTIVE_SECONDS:
+            source.stirred_at = time.monotonic()
+            self._active[source] = None
         self._follow_up(source)
         return changed
 
     def _follow_up(self, source: Source) -> None:
         if source.displaced:
             self.crawler.relist(source.path)
-        elif source.behind and source not in self._queued:
-            self._queued.add(source)
-            self._queue.append(source)
+        elif source.behind:
+            self._queue[source] = None
         if source.backfilling:
             self._backfills[source] = None
         else:
             self._backfills.pop(source, None)
 
     def _restock(self) -> None:
-        """Match the new selection to the sources: by inode first, so that a renamed file is not read again."""
+        """Match the new selection to the sources, so that a file is not read again even if it was renamed."""
         located = []
         for found in self.crawler.selection.files:
             try:
@@ -118,20 +144,26 @@ class Shelf:
             except OSError:
                 continue
             located.append((found, (status.st_dev, status.st_ino)))
-        by_inode = {(source.identity, source.found.root.path): source for source in self.sources}
-        same = [by_inode.pop((identity, found.root.path), None) for found, identity in located]
-        by_path = {source.path: source for source in by_inode.values()}
-        sources = []
-        for (found, identity), source in zip(located, same, strict=True):
-            if source is None or not source.fits(found):
-                source = by_path.pop(found.path, None) or Source(found, self._store)
-            source.settle(found, identity)
-            sources.append(source)
-        gone = set(self.sources) - set(sources)
-        for source in gone:
+        spare = {(source.path, source.found.root.key): source for source in self.sources}
+        matched: dict[str, Source] = {}
+        for found, identity in located:  # where it was
+            source = spare.get((found.path, found.root.key))
+            if source and source.identity in (identity, None):
+                matched[found.path] = spare.pop((found.path, found.root.key))
+        by_inode = {source.identity: place for place, source in spare.items()}
+        for found, identity in located:  # moved
+            place = by_inode.get(identity)
+            if found.path not in matched and place in spare and spare[place].may_move_to(found):
+                matched[found.path] = spare.pop(place)
+        self.sources = []
+        for found, identity in located:  # replaced, or new
+            source = matched.get(found.path) or spare.pop((found.path, found.root.key), None)
+            source = source or Source(found, self._store)
+            if source.settle(found, identity):
+                self._queue[source] = None
+            self.sources.append(source)
+        for source in spare.values():
             source.close()
-            self._backfills.pop(source, None)
-        self.sources = sources
-        self._active = [source for source in self._active if source not in gone]
-        self._queue = deque(source for source in sources if source.behind or source in self._queued)
-        self._queued = set(self._queue)
+            for group in (self._active, self._queue, self._backfills):
+                group.pop(source, None)
+        self._sidecars = [source for source in self.sources if source.found.sidecar]

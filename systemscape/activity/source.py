@@ -1,26 +1,23 @@
 """One selected file, from its first look to its last: tail first, then backfill, and a new reading after each reset."""
 
+import math
 import os
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Container
 
-from systemscape import harnesses
 from systemscape.activity.feeds import DatabaseFeed, DocumentFeed, Feed, LineFeed
 from systemscape.activity.journal import Journal
+from systemscape.activity.sniffing import Unplaced, sniff
+from systemscape.activity.sniffing import of_format as of_format
 from systemscape.activity.store import Store
+from systemscape.collect.gaps import Gap
 from systemscape.collect.selection import Found
-from systemscape.collect.tailer import COLD_BYTES, TAIL_BYTES, Changed, Reset, Tailer, first_lines
-from systemscape.harnesses.manifest import Manifest, Pattern, Storage
+from systemscape.collect.tailer import Changed, Reset, Tailer
+from systemscape.collect.windows import COLD_BYTES, TAIL_BYTES
+from systemscape.harnesses.manifest import Manifest, Storage
 from systemscape.harnesses.parser import DatabaseParser
-from systemscape.model import Coverage, Event, Json, Session
-from systemscape.model.records import decode
+from systemscape.model import Coverage, Event, Session
 from systemscape.text import Gate
-
-_SNIFFED_RECORDS = 20
-
-
-class Unrecognised(Exception):
-    """Its first records are in no known format."""
 
 
 class Source:
@@ -29,163 +26,191 @@ class Source:
     def __init__(self, found: Found, store: Store, *, tail_first: bool = True, window: int | None = COLD_BYTES) -> None:
         self.found = found
         self.path = found.path
-        self.manifest: Manifest | None = found.rule.manifest
-        self.pattern: Pattern | None = found.rule.pattern
-        self.feed: Feed | None = None
-        self.rebuild: Feed | None = None
-        self.error = ""
-        self.resets: Counter[Reset] = Counter()
-        self.identity: tuple[int, int] | None = None
-        self.displaced = False  # its path now names another file, or none: it may have been moved
         self.modified = found.modified
+        self.feed: Feed | None = None
+        self.gaps: list[Gap] = []
+        self.pending = True  # not yet read to the end
+        self.resets: Counter[Reset] = Counter()
+        self.displaced = False  # its path now names another file, or none: it may have been moved
+        self.closed = False
+        self.stirred_at = -math.inf  # when it was last seen to change, by the monotonic clock
+        self._rule = found.rule
         self._store = store
         self._found_at = found.modified
         self._window = window
         self._tail_first = tail_first
+        self._rebuild: Feed | None = None
         self._stale = False  # the feed describes a file that is no more
+        self._stopped: Unplaced | OSError | None = None  # why the last try failed
         self._stamp = (0, 0, 0)
-        self._refused_at = -1.0  # the mtime at which it could not be recognised
+
+    @property
+    def manifest(self) -> Manifest | None:
+        return self._rule.manifest
 
     @property
     def journal(self) -> Journal | None:
         return self.feed.journal if self.feed else None
 
     @property
+    def identity(self) -> tuple[int, int] | None:
+        """The device and inode of the file that is being read."""
+        feed = self._rebuild if self._stale else self.feed
+        return feed.identity if feed else None
+
+    @property
     def behind(self) -> bool:
         """Whether the reading on screen has yet to reach the end of the file."""
-        if self.error or self.displaced:
-            return False
-        return self.feed is None or self._stale or self.feed.behind
+        return not self._stopped and not self.displaced and (self.feed is None or self._stale or self.feed.behind)
+
+    @property
+    def backfilling(self) -> bool:
+        return not self._stopped and not self.displaced and self._rebuild is not None
 
     @property
     def echo(self) -> bool:
-        return bool(self.pattern and self.pattern.parser.echo)
+        return bool(self._rule.pattern and self._rule.pattern.parser.echo)
 
     @property
     def partial(self) -> bool:
         """Whether part of the file is left out of the reading on screen."""
-        feed = self.feed
-        return isinstance(feed, LineFeed) and bool(feed.tailer.gap_bytes or feed.tailer.buffer.skipped or feed.fault)
+        return bool(self.feed and self.feed.partial)
 
     @property
-    def backfilling(self) -> bool:
-        return bool(self.rebuild and not self.error and not self.displaced)
+    def midway(self) -> bool:
+        """Whether a session in it has a call or a question open."""
+        ledgers = self.feed.journal.ledgers.values() if self.feed else ()
+        return any(ledger.turn.calls or ledger.turn.waits for ledger in ledgers)
 
-    def unchanged(self) -> bool:
-        """The quick check that spares an idle file a whole poll."""
+    def speaks_for(self, sessions: Container[str]) -> bool:
+        """Whether it is a live sidecar of one of them, by what it says or by its name."""
+        if not (self.feed and self._rule.pattern and self._rule.pattern.live):
+            return False
+        names = self.feed.journal.presences or [self.path.rpartition("/")[2].partition(".")[0]]
+        return any(name in sessions for name in names)
+
+    def due(self) -> bool:
+        """The quick check that spares an idle file a whole poll. After a yes, it has to be polled."""
         try:
             status = os.stat(self.path)
         except OSError:
-            return False
-        stamp, self._stamp = self._stamp, (status.st_ctime_ns, status.st_size, status.st_ino)
-        feed = self.feed
-        return stamp == self._stamp and not self.error and feed is not None and feed.at_rest
+            return True
+        before, self._stamp = self._stamp, (status.st_ctime_ns, status.st_size, status.st_ino)
+        if before != self._stamp:
+            return True
+        return isinstance(self._stopped, OSError) if self._stopped or not self.feed else self.feed.restless()
 
     def poll(self, deadline: float) -> bool:
         """Follow the file. True if anything on screen may have changed."""
-        return self._guarded(deadline, backfill=self._stale)
+        return self._attempt(deadline, rebuild=self._stale)
 
     def backfill(self, deadline: float) -> bool:
-        return self._guarded(deadline, backfill=True)
+        return self._attempt(deadline, rebuild=True)
 
     def finish(self) -> bool:
-        return bool(self.feed and self.feed.finish() and self._touch())
+        return self._account(bool(self.feed and self.feed.finish()))
 
     def poll_companions(self) -> bool:
-        return bool(self.feed and self.feed.poll_companions() and self._touch())
+        return bool(self.feed and self.feed.poll_companions()) and self._account(True)
 
-    def fits(self, found: Found) -> bool:
+    def may_move_to(self, found: Found) -> bool:
         """Whether a file on its inode can be this log. A parser may have taken the session's id from the name."""
-        before, now = os.path.basename(self.path), os.path.basename(found.path)
-        return before.rstrip(".0123456789") == now.rstrip(".0123456789")
+        before, now = (os.path.basename(path).rstrip(".0123456789") for path in (self.path, found.path))
+        return isinstance(self.feed, LineFeed) and before == now and found.root.key == self.found.root.key
 
-    def settle(self, found: Found, identity: tuple[int, int]) -> None:
-        """Discovery has found it again, perhaps under another name."""
-        if found.path != self.path:
-            for feed in filter(None, (self.feed, self.rebuild)):
-                feed.path = found.path
-                feed.journal.move(found.path)
-                if isinstance(feed, LineFeed):
-                    feed.tailer.path = found.path
-            self._touch()
+    def settle(self, found: Found, identity: tuple[int, int]) -> bool:
+        """Discovery has found it, perhaps under another name. True if it has to be polled."""
+        moved, displaced = found.path != self.path, self.displaced
         self.found, self.path, self.displaced = found, found.path, False
-        if self.identity and identity != self.identity:
+        if moved:
+            for feed in (self.feed, self._rebuild):
+                if isinstance(feed, LineFeed):
+                    feed.move(found.path)
+            self._account(True)
+        if self.identity not in (identity, None):
             self._reset(Reset.REPLACED)
-        self.identity = identity
+        return moved or displaced or self.behind
 
     def close(self) -> None:
-        if self.feed:
-            for ledger in self.feed.journal.ledgers.values():
-                self._store.retire(ledger.id, ledger.latest)
-        for feed in filter(None, (self.feed, self.rebuild)):
+        self.closed = True
+        self._retire(())
+        for feed in filter(None, (self.feed, self._rebuild)):
             feed.journal.close()
 
-    def _guarded(self, deadline: float, *, backfill: bool) -> bool:
-        error, self.error = self.error, ""
+    def _attempt(self, deadline: float, *, rebuild: bool) -> bool:
+        self._stopped, fed = None, False
         try:
-            return (self._catch_up(deadline) if backfill else self._follow(deadline)) or bool(error)
+            fed = self._catch_up(deadline) if rebuild else self._follow(deadline)
         except Changed as change:
             if change.reset is Reset.REPLACED and self.identity:
                 self.displaced = True
             else:
                 self._reset(change.reset)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             self.displaced = True
-        except Unrecognised:
-            self.error = "not in any known format"
-        except OSError as failure:
-            self.error = failure.strerror or str(failure)
-        return self.error != error
+        except (Unplaced, OSError) as failure:
+            self._stopped = failure.with_traceback(None)
+        return self._account(fed)
 
     def _follow(self, deadline: float) -> bool:
-        first = self.feed is None
         if self.feed is None:
             self.feed = self._open(TAIL_BYTES if self._tail_first else self._window)
             self.feed.journal.shown = True
-        feed = self.feed
-        before = feed.behind, feed.fault
-        if not feed.poll(deadline) and not first and before == (feed.behind, feed.fault):
-            return False
-        self.modified = feed.journal.modified
-        if self._tail_first and not feed.behind:
+        fed = self.feed.poll(deadline)
+        if self._tail_first and not self.feed.behind:
             self._tail_first = False
-            if feed.tailer.gap_bytes if isinstance(feed, LineFeed) else feed.journal.omissions:
-                self.rebuild = self._open(self._window)
-        return self._touch()
+            if self.feed.abridged:
+                self._rebuild = self._open(self._window)
+        return fed
 
     def _catch_up(self, deadline: float) -> bool:
         assert self.feed
-        rebuild = self.rebuild = self.rebuild or self._open(self._window)
+        rebuild = self._rebuild = self._rebuild or self._open(self._window)
         rebuild.poll(deadline)
-        if rebuild.behind:
+        # A backfill that ran on ahead, unseen, would take new records for old ones.
+        if rebuild.behind and (self._stale or not rebuild.has_reached(self.feed)):
             return False
-        self.rebuild, self._stale = None, False
+        self._rebuild, self._stale = None, False
         if isinstance(rebuild, DocumentFeed) and rebuild.journal.malformed and not self.feed.journal.malformed:
-            rebuild.journal.close()  # caught half-written: the last good version stands until the next change
-            rebuild.journal = self.feed.journal
+            rebuild.fall_back_on(self.feed.journal)
         else:
+            self._retire(rebuild.journal.ledgers)  # a file emptied and then written again holds no news
             rebuild.journal.succeed(self.feed.journal)
-        self.feed, self.modified = rebuild, rebuild.journal.modified
-        return self._touch()
+        self.feed = rebuild
+        return True
+
+    def _retire(self, but: Container[str]) -> None:
+        for id, ledger in self.feed.journal.ledgers.items() if self.feed else ():
+            if id not in but:
+                self._store.retire(ledger.id, ledger.latest)
 
     def _reset(self, reset: Reset) -> None:
         self.resets[reset] += 1
-        if self.rebuild:
-            self.rebuild.journal.close()
-        self.rebuild, self._stale, self._tail_first = None, self.feed is not None, False
+        if self._rebuild:
+            self._rebuild.journal.close()
+        self._rebuild, self._stale, self._tail_first = None, self.feed is not None, False
 
-    def _touch(self) -> bool:
-        ledgers = self.feed.journal.ledgers.values() if self.feed else ()
-        for ledger in ledgers:
-            if ledger.dirty or len(ledgers) == 1:
-                ledger.dirty = False
-                self._store.touched.add(ledger)
-        return True
+    def _account(self, fed: bool) -> bool:
+        """Pass on what has changed. True if anything has."""
+        feed, stopped, before = self.feed, self._stopped, (self.gaps, self.pending)
+        self.pending = self.behind or self.backfilling
+        gap = Gap.of_error(self.path, stopped) if isinstance(stopped, OSError) else stopped and stopped.gap
+        self.gaps = [*([gap] if gap else ()), *(feed.gaps(final=not self.pending) if feed else ())]
+        changed = fed or before != (self.gaps, self.pending)
+        if feed and changed:
+            self.modified = feed.journal.modified
+            ledgers = feed.journal.ledgers.values()
+            for ledger in ledgers:
+                if ledger.dirty or len(ledgers) == 1:
+                    ledger.dirty = False
+                    self._store.touched.add(ledger)
+        return changed
 
     def _open(self, window: int | None) -> Feed:
-        if self.found.root.manifest is None:
-            self._classify()
-        manifest, pattern, root = self.manifest, self.pattern, self.found.root
+        root = self.found.root
+        if root.manifest is None:
+            self._rule = sniff(self.path, self.found.rule)
+        manifest, pattern = self._rule.manifest, self._rule.pattern
         assert manifest and pattern
         agent = f"{manifest.name}:{self._store.gate.name(root.profile)}" if root.profile else manifest.name
         journal = Journal(self._store, self, manifest.name, agent, self.path, self._found_at)
@@ -197,36 +222,9 @@ class Source:
         elif pattern.storage is Storage.DOCUMENT:
             feed = DocumentFeed(self.path, parser, journal)
         else:
-            tailer = Tailer(self.path, window, numbered=window != TAIL_BYTES, mutable_head=pattern.mutable_head)
-            feed = LineFeed(tailer, parser, journal)
+            feed = LineFeed(Tailer(self.path, window, mutable_head=pattern.mutable_head), parser, journal)
         feed.poll_companions()
         return feed
-
-    def _classify(self) -> None:
-        """Under a root given by flag, a log's place is only a hint, and its content decides."""
-        hint = self.found.rule.pattern
-        if hint and (hint.sidecar or hint.storage is not Storage.LINES):
-            return
-        modified = os.stat(self.path).st_mtime
-        if modified == self._refused_at or harnesses.is_auth(self.path):
-            raise Unrecognised
-        records: list[Json] = []
-        for line in first_lines(self.path, _SNIFFED_RECORDS):
-            with suppress(ValueError):
-                records += [record] if type(record := decode(line)) is dict else []
-        if name := harnesses.detect(records):
-            manifest, pattern = of_format(name, Storage.LINES)
-            if hint is None or hint.parser is not pattern.parser:
-                self.manifest, self.pattern = manifest, pattern
-        elif hint is None:
-            self._refused_at = modified
-            raise Unrecognised
-
-
-def of_format(name: str, storage: Storage) -> tuple[Manifest, Pattern]:
-    manifest, parser = harnesses.formats()[name]
-    patterns = [pattern for pattern in manifest.patterns if pattern.parser.format == parser.format]
-    return manifest, next((pattern for pattern in patterns if pattern.storage is storage), patterns[0])
 
 
 def read_alone(

@@ -1,139 +1,196 @@
 """Bounded discovery: it walks the roots in slices, notices what changes, and keeps a selection of files."""
 
+import heapq
+import math
 import os
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
-from systemscape.collect.files import modified_at
-from systemscape.collect.roots import Root, Scope, Survey, survey
-from systemscape.collect.selection import FILE_LIMIT, Selection, select
+from systemscape.collect.files import changed_at
+from systemscape.collect.gaps import Gap, Weight
+from systemscape.collect.roots import PROFILE_LIMIT, Scope, Survey, survey
+from systemscape.collect.selection import FILE_LIMIT, SIDECAR_LIMIT, Pins, Selection, select
 from systemscape.collect.tree import Folder, Tree
+from systemscape.text import plural
 
 SCAN_ENTRIES = 32_768
 WATCH_SECONDS = 1.0  # how often the folders where a session is likely to appear are checked
-SWEEP_SECONDS = 25.0  # how long one round of every other folder and unselected file takes
-_HOT_SECONDS = 3 * 86_400
-_HOT_FOLDERS = 256
+SWEEP_WATCHES = 27  # how many watches one round of every other folder and file is spread over
+_SWEEP_STEP = 64  # stats between looks at the clock
+_NURSERY_LIMIT = 512
+_RECENT_LIMIT = 32
+_RECENT_SECONDS = 3_600
 
 
 class Crawler:
-    """File ages are by the real clock, as mtimes are."""
+    """File ages are by the real clock, as mtimes are. `since` is for a single scan: see Tree."""
 
     def __init__(self, scope: Scope, *, file_limit: int = FILE_LIMIT, since: float = 0) -> None:
+        self.file_limit = file_limit
         self.trees: list[Tree] = []
-        self.survey = Survey([], [], 0)
+        self.survey = Survey([], {}, 0)
         self.selection = Selection([], {})
-        self.pinned: Container[str] = ()
-        self.paused = False  # a scan has used up its entries, and the next one will go on from there
         self.scanned = False  # a first selection has been made
         self._scope = scope
-        self.file_limit = file_limit
-        self._since = since  # older logs are of no interest
-        self._entries = 0
-        self._watched: list[float] | None = None  # the mtimes of the survey's folders
-        self._hot: list[tuple[Tree, Folder]] = []
-        self._sweep: Iterator[None] = iter(())
-        self._sweep_share = 0
-        self._planned_folders = 0
-        self._stirred = True  # there may be something to list or to select
-        self._woken = False
+        self._since = since
+        self._pins = Pins()
         self._selected: set[str] = set()
+        self._entries = 0  # that this scan has listed
+        self._paused = False  # a scan has used up its entries, and the next one will go on from there
+        self._stirred = True  # there may be something to list or to select
+        self._survey_due = True
+        self._selection_due = True
+        self._hot: list[tuple[Tree, Folder]] = []
+        self._folder_count = 0  # when the hot ones were chosen
+        self._sweep: Iterator[int] = iter(())
+        self._sweep_share = 0
+        self._sweep_owed: float = 0
 
     @property
     def busy(self) -> bool:
-        return self._watched is None or (self._stirred and not self.paused and any(tree.busy for tree in self.trees))
+        return self._stirred
+
+    def gaps(self) -> Iterator[Gap]:
+        """The limits that discovery as a whole has met. Each tree keeps its own."""
+        if self._paused:
+            why = f"more is left to search: a scan looks at {SCAN_ENTRIES:,} entries, newest folders first"
+            yield Gap(Weight.LIMIT, "", why, "the screens and --follow go on from there")
+        if profiles := self.survey.omitted_profiles:
+            why = f"{plural(profiles, 'older profile')} not searched: only the newest {PROFILE_LIMIT} are"
+            yield Gap(Weight.LIMIT, "", why, "name one with --root")
+        if omitted := sum(self.selection.omitted.values()):
+            why = f"{plural(omitted, 'older file')} not read: only {self.file_limit} are followed"
+            yield Gap(Weight.LIMIT, "", why, "`systemscape view` opens any of them")
+        if sidecars := self.selection.omitted_sidecars:
+            why = f"{plural(sidecars, 'older status or index file')} not read: only {SIDECAR_LIMIT} are followed"
+            yield Gap(Weight.LIMIT, "", why)
+
+    def pin(self, pins: Pins) -> None:
+        if self.selection.omitted and not pins.sessions <= self._pins.sessions:
+            self._selection_due = self._stirred = True
+        self._pins = pins
 
     def watch(self, *, thorough: bool = False) -> None:
         """Look for changes where they are likely, and at a share of the rest. Call it every WATCH_SECONDS."""
-        for _ in self._sweep_round() if thorough else ():
-            pass
-        self.paused, self._entries, self._stirred = False, 0, True
-        if self._watched != (stamps := [modified_at(path) for path in self.survey.watched]):
-            self._survey(stamps)
-        for tree, folder in self._hot:
-            tree.check(folder)
-        for _ in range(self._sweep_share):
-            if next(self._sweep, True):
-                self._sweep = self._sweep_round()
-                break
+        if not self.scanned:
+            return
+        self._stirred = True
+        self._survey_due |= any(changed_at(path) != stamp for path, stamp in self.survey.watched.items())
+        self._check_hot()
+        if thorough:
+            self._sweep, self._sweep_owed = self._sweep_round(), math.inf
+        self._sweep_owed += self._sweep_share
+        if self._entries >= SCAN_ENTRIES:
+            self._entries = 0
 
     def relist(self, path: str) -> None:
-        """The file is not what it was: it may have been deleted or moved, so look at its folder now."""
+        """The file is not what it was. It may have been deleted or moved, so look where it was and may be now."""
         for tree in self.trees:
             if folder := tree.folders.get(os.path.dirname(path)):
-                tree.queue(folder, time.time())
-                tree.changed = self._stirred = True
+                tree.check(folder, force=True)
+        if not self._selection_due:
+            self._check_hot()
+        self._selection_due = self._stirred = True
 
     def poll(self, deadline: float) -> bool:
-        """Go on listing, a step for each root in turn. True if there is a new selection."""
-        if self._watched is None:
-            self._survey([])
-        elif not self._stirred:
+        """Go on looking, a step for each root in turn. True if there is a new selection."""
+        if not self._stirred or not self._pay_sweep(deadline):
             return False
-        while not self.paused and (busy := [tree for tree in self.trees if tree.busy]):
-            for tree in busy:
-                self._entries += tree.step()
-            self.paused = self._entries >= SCAN_ENTRIES and any(tree.busy for tree in busy)
+        if self._survey_due:
+            self._take_survey()
+        while self._entries < SCAN_ENTRIES and (busy := [tree for tree in self.trees if tree.busy]):
+            self._entries += sum(tree.step() for tree in busy)
             if time.monotonic() >= deadline:
-                break
-        if self.busy:
-            return False
+                return False
+        was_paused, self._paused = self._paused, any(tree.busy for tree in self.trees)
         self._stirred = False
-        if self.scanned and not self._woken and not any(tree.changed for tree in self.trees):
-            if self._planned_folders != sum(len(tree.folders) for tree in self.trees):
-                self._plan()
-            return False
-        self._select()
-        return True
+        if not self._paused:
+            self._entries = 0
+        due = self._selection_due or self._paused != was_paused or any(tree.changed for tree in self.trees)
+        if due:
+            self._select()
+        if due or self._folder_count != sum(len(tree.folders) for tree in self.trees):
+            self._plan()
+        return due
 
-    def _survey(self, stamps: list[float]) -> None:
-        watched = self.survey.watched
-        self.survey = survey(self._scope)
-        # Stamps taken after a survey could hide a root that appeared during it, so new folders force another.
-        self._watched = stamps if watched == self.survey.watched else []
-        known: dict[Root, Tree] = {tree.root: tree for tree in self.trees}
-        self.trees = [known.get(root) or Tree(root) for root in self.survey.tried if os.path.exists(root.path)]
-        self._woken |= list(known.values()) != self.trees
+    def _take_survey(self) -> None:
+        before, self.survey, self._survey_due = self.survey, survey(self._scope), False
+        known = {tree.root.key: tree for tree in self.trees}
+        self.trees = [known.get(root.key) or Tree(root, self._since) for root in self.survey.tried if root.may_exist()]
+        self._selection_due |= (
+            list(known.values()) != self.trees or before.omitted_profiles != self.survey.omitted_profiles
+        )
 
     def _select(self) -> None:
         for tree in self.trees:
             tree.changed = False
-        self._woken, self.scanned = False, True
-        self.selection = select(self.trees, self.pinned, time.time(), self.file_limit, self._since)
+        self._selection_due, self.scanned = False, True
+        self.selection = select(self.trees, self._pins, time.time(), self.file_limit)
         self._selected = {found.path for found in self.selection.files}
-        self._plan()
 
     def _plan(self) -> None:
         """Decide which folders are checked at every watch, and how much of the sweep goes with them."""
-        folders = [(tree, folder) for tree in self.trees for folder in tree.folders.values()]
-        self._planned_folders = len(folders)
-        recent = time.time() - _HOT_SECONDS
-        # A session can start in any project, however old, and along the newest branch of a tree of dates.
-        likely = [(tree, folder) for tree, folder in folders if folder.depth <= 2 or folder.newest > recent]
-        likely.sort(key=lambda pair: (pair[1].depth > 1, -pair[1].newest))
-        dated = [(tree, folder) for tree in self.trees for folder in _latest_dates(tree.top)]
-        self._hot = list(dict.fromkeys(dated + likely[:_HOT_FOLDERS]))
-        size = len(folders) + sum(len(folder.files) for _, folder in folders)
-        self._sweep_share = int(size * WATCH_SECONDS / SWEEP_SECONDS) + 1
-
-    def _sweep_round(self) -> Iterator[None]:
-        """One pass over everything, a stat at a time. An append changes no folder, so only this finds it."""
+        lately = time.time() - _RECENT_SECONDS
+        nurseries: list[tuple[Tree, Folder]] = []
+        recent: list[tuple[Tree, Folder]] = []
         for tree in self.trees:
-            for folder in list(tree.folders.values()):
-                tree.check(folder)
-                yield None
-                for name, known in list(folder.files.items()):
-                    path = f"{folder.path}/{name}"
-                    modified = modified_at(path)
-                    if modified != known and name in folder.files:
-                        folder.files[name] = modified
-                        folder.newest = max(folder.newest, modified)
-                        self._woken |= path not in self._selected
-                    yield None
+            nurseries += [(tree, folder) for folder in _nurseries(tree)]
+            recent += [(tree, folder) for folder in tree.folders.values() if folder.newest > lately]
+        hot = heapq.nlargest(_NURSERY_LIMIT, nurseries, key=lambda pair: (not pair[1].wild, pair[1].newest))
+        hot += heapq.nlargest(_RECENT_LIMIT, recent, key=lambda pair: pair[1].newest)
+        self._hot = list(dict.fromkeys(hot))
+        self._folder_count = sum(len(tree.folders) for tree in self.trees)
+        file_count = sum(len(files) for tree in self.trees for files in tree.files)
+        self._sweep_share = (self._folder_count + file_count) // SWEEP_WATCHES + 1
+
+    def _check_hot(self) -> None:
+        for tree, folder in self._hot:
+            tree.check(folder)
+        for path in self._pins.paths:  # a living session's subagents appear in a folder named after its log
+            for tree in self.trees:
+                own = [tree.folders[stem]] if (stem := path.removesuffix(".jsonl")) in tree.folders else []
+                for folder in own:
+                    tree.check(folder)
+                    own += folder.folders.values() if len(own) < _RECENT_LIMIT else ()
+
+    def _pay_sweep(self, deadline: float) -> bool:
+        """False if the deadline came first."""
+        while self._sweep_owed > 0:
+            if stats := next(self._sweep, 0):
+                self._sweep_owed -= stats
+            else:
+                self._sweep = self._sweep_round()
+                self._sweep_owed = 0 if self._sweep_owed == math.inf or not self.trees else self._sweep_owed
+                self._survey_due = True  # a mount, or the target of a link, comes and goes with no folder changed
+            if time.monotonic() >= deadline:
+                return False
+        return True
+
+    def _sweep_round(self) -> Iterator[int]:
+        """One pass over everything, counting its stats. An append changes no folder, so only this finds it."""
+        for tree in self.trees:
+            folders = list(tree.folders.values())
+            for start in range(0, len(folders), _SWEEP_STEP):
+                for folder in (batch := folders[start : start + _SWEEP_STEP]):
+                    tree.check(folder)
+                yield len(batch)
+            files = [file for files in tree.files for file in files]
+            for start in range(0, len(files), _SWEEP_STEP):
+                for file in (some := files[start : start + _SWEEP_STEP]):
+                    if tree.refresh(file) and file.path not in self._selected:
+                        self._selection_due = True
+                yield len(some)
 
 
-def _latest_dates(folder: Folder) -> Iterator[Folder]:
-    for inner in folder.folders.values() if folder.depth == 0 else ():
-        while dates := [name for name in inner.folders if name.isdigit()]:
-            inner = inner.folders[max(dates)]
-            yield inner
+def _nurseries(tree: Tree) -> Iterator[Folder]:
+    """Where a new session can appear: the fixed folders, each project however old, and the latest date."""
+    sessions = {number for number, rule in enumerate(tree.rules) if not rule.sidecar and not rule.child}
+    folders = [tree.top]
+    for folder in folders:
+        yield folder
+        latest = max(filter(str.isdigit, folder.folders), default=None)
+        folders += [
+            inner
+            for name, inner in folder.folders.items()
+            if not inner.wild or name == latest or (len(inner.wild) == 1 and not sessions.isdisjoint(inner.fork.open))
+        ]

@@ -3,7 +3,10 @@
 import errno
 import os
 import stat
+import time
 from typing import BinaryIO, NamedTuple
+
+_COARSEST_TIME_SECONDS = 2  # of any file system
 
 
 class Stamp(NamedTuple):
@@ -40,3 +43,16 @@ def modified_at(path: str) -> float:
         return os.stat(path).st_mtime
     except OSError:
         return 0
+
+
+def changed_at(path: str) -> float:
+    """The ctime, or 0 if there is none to be had."""
+    try:
+        return os.stat(path).st_ctime
+    except OSError:
+        return 0
+
+
+def is_settled(moment: float) -> bool:
+    """Whether another change would show. Something changed a moment ago can change again and keep its times."""
+    return abs(time.time() - moment) > _COARSEST_TIME_SECONDS

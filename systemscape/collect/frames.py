@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
+MAGIC = b"\x28\xb5\x2f\xfd"
 FRAME_LIMIT_BYTES = 512 << 20
 PIECE_BYTES = 128 << 10
 _INPUT_BYTES = 32 << 10
@@ -19,7 +20,7 @@ class Torn(Exception):
 
 
 def is_zstd(first_bytes: bytes) -> bool:
-    return first_bytes.startswith(b"\x28\xb5\x2f\xfd")
+    return first_bytes.startswith(MAGIC)
 
 
 class Frames:

@@ -23,7 +23,12 @@ class LineBuffer:
         self.skipped = 0
         self._start = 0  # the offset of the line in progress
         self._shrinker: Shrinker | None = None
-        self._adrift = False  # inside a line whose start was passed over
+        self._adrift = False  # inside a line that was passed over or given up
+
+    @property
+    def unended(self) -> bytes:
+        """The line in progress, shrunk if it is huge."""
+        return (self._shrinker.finish() or b"") if self._shrinker else self.partial
 
     def feed(self, piece: bytes) -> Iterator[Lines]:
         """Take a piece of at most LINE_BYTES, and yield the lines that it completes."""
@@ -37,6 +42,9 @@ class LineBuffer:
                 self._shrinker = Shrinker()
                 self._shrinker.feed(self.partial)
                 self.partial = b""
+        if self._shrinker and self._shrinker.given_up:
+            self.skipped += 1
+            self._shrinker, self._adrift = None, True
         if not rest:
             return
         ended = Lines(self._end_line(), self._start, self.number)
@@ -49,7 +57,7 @@ class LineBuffer:
 
     def take_partial(self) -> Lines:
         """Treat the line in progress as whole. Whatever else arrives before its newline is a line of its own."""
-        lines = Lines([self.partial], self._start, self.number)
+        lines = Lines(self._end_line(), self._start, self.number)
         self.partial, self._start = b"", self.offset
         return lines
 
@@ -60,13 +68,7 @@ class LineBuffer:
         self.partial, self._shrinker, self._adrift = b"", None, True
 
     def _end_line(self) -> list[bytes]:
-        shrinker, adrift = self._shrinker, self._adrift
+        lines = [] if self._adrift else [self.unended]
+        self.shrunk += self._shrinker is not None
         self._shrinker, self._adrift = None, False
-        if shrinker is None:
-            return [] if adrift else [self.partial]
-        line = shrinker.finish()
-        if line is None:
-            self.skipped += 1
-            return []
-        self.shrunk += 1
-        return [line]
+        return lines

@@ -13,26 +13,33 @@ class Shrinker:
         self._room = STRING_BYTES  # what that string may still keep; negative once it is cut
         self._carry = b""  # a backslash whose escape goes on in the next piece
 
+    @property
+    def given_up(self) -> bool:
+        return self._kept is None
+
     def feed(self, piece: bytes) -> None:
-        kept = self._kept
-        if kept is None:
-            return
-        piece = self._carry + piece
-        # The same length as the piece, with every quote left in it a real one.
-        plain = piece.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in piece else piece
-        self._carry = b"\\" if plain.endswith(b"\\") else b""
-        start, end = 0, len(piece) - len(self._carry)
-        while (quote := plain.find(b'"', start, end)) >= 0:
-            self._keep(kept, piece[start:quote])
-            kept += b'"'
-            self._inside, self._room, start = not self._inside, STRING_BYTES, quote + 1
-        self._keep(kept, piece[start:end])
-        if len(kept) > SHRUNK_BYTES:
-            self._kept = None
+        for start in range(0, len(piece), STRING_BYTES):
+            if self._kept is not None:
+                self._take(self._kept, piece[start : start + STRING_BYTES])
 
     def finish(self) -> bytes | None:
         """The shrunk line, or None if it is still too long."""
         return None if self._kept is None else bytes(self._kept)
+
+    def _take(self, kept: bytearray, piece: bytes) -> None:
+        """The piece is so short that a string which lies wholly inside it needs no cut."""
+        piece = self._carry + piece
+        # The same length as the piece, with every quote left in it a real one.
+        plain = piece.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in piece else piece
+        self._carry = b"\\" if plain.endswith(b"\\") else b""
+        first, last = plain.find(b'"'), plain.rfind(b'"')
+        if first >= 0:
+            self._keep(kept, piece[:first])
+            kept += piece[first : last + 1]
+            self._inside, self._room = self._inside != plain.count(b'"') % 2, STRING_BYTES
+        self._keep(kept, piece[last + 1 : len(piece) - len(self._carry)])
+        if len(kept) > SHRUNK_BYTES:
+            self._kept = None
 
     def _keep(self, kept: bytearray, run: bytes) -> None:
         if not self._inside:

@@ -1,13 +1,13 @@
 """Where to look: each harness's roots under a home, its variables, the profiles, the archive and the flags."""
 
-import glob
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from systemscape.collect.files import modified_at
+from systemscape.collect.files import changed_at, is_settled, modified_at
+from systemscape.collect.globs import matcher
 from systemscape.harnesses import manifests
 from systemscape.harnesses.manifest import Manifest, Pattern
 
@@ -42,49 +42,92 @@ class Root(NamedTuple):
     patterns: tuple[Pattern, ...] = ()
     profile: str = ""
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.path, self.manifest.name if self.manifest else ""
+
+    def may_exist(self) -> bool:
+        """True too where a folder above it cannot be searched, which is worth a report."""
+        try:
+            os.stat(self.path)
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError | NotADirectoryError)
+        return True
+
 
 class Survey(NamedTuple):
     tried: list[Root]  # whether or not they exist
-    watched: list[str]  # the folders in which a new root would appear
+    watched: dict[str, float]  # the folders in which a new root would appear, and their ctimes
     omitted_profiles: int
 
 
+class _Scout:
+    """Expands globs of folders, and remembers where it looked."""
+
+    def __init__(self) -> None:
+        self.watched: dict[str, float] = {}
+        self._names: dict[str, list[str]] = {}
+
+    def watch(self, folder: str) -> None:
+        if folder not in self.watched:
+            changed = changed_at(folder)
+            self.watched[folder] = changed if is_settled(changed) else -1
+
+    def expand(self, base: str, glob: str) -> list[str]:
+        paths = [base]
+        for segment in glob.split("/"):
+            matches = matcher(segment)
+            paths = [os.path.join(path, name) for path in paths for name in filter(matches, self._list(path))]
+        return [path for path in paths if os.path.isdir(path)]
+
+    def _list(self, folder: str) -> list[str]:
+        if folder not in self._names:
+            self.watch(folder)
+            try:
+                self._names[folder] = sorted(os.listdir(folder))
+            except OSError:
+                self._names[folder] = []
+        return self._names[folder]
+
+
 def survey(scope: Scope) -> Survey:
-    home = os.path.abspath(scope.home)
-    tried = [*_under(home, ""), *_from_variables(home, scope.environ)]
-    watched = {os.path.dirname(os.path.join(home, usual).partition("*")[0]) for m in manifests() for usual in m.homes}
+    home, scout = os.path.abspath(scope.home), _Scout()
+    named = list(_from_variables(home, scope.environ))
+    tried = [*_under(scout, home, ""), *named]
     profiles: list[str] = []
     archive = scope.archive
     if scope.workspace:
         archive = archive or scope.workspace / ".agentbox" / "agent-events"
-        folder = os.path.abspath(scope.workspace / "profiles")
-        watched.add(folder)
-        profiles = sorted(glob.glob(glob.escape(folder) + "/*/"), key=modified_at, reverse=True)
-        for profile in map(os.path.normpath, profiles[:PROFILE_LIMIT]):
-            watched.add(profile)
-            tried += [root for root in _under(profile, os.path.basename(profile)) if os.path.isdir(root.path)]
-    if archive:
-        folder = os.path.abspath(archive.parent if os.path.isfile(archive) else archive)
-        tried += [Root(folder, manifest, manifest.patterns) for manifest in manifests() if manifest.name == ARCHIVE]
-    tried += [Root(os.path.realpath(path), None) for path in scope.roots]
-    watched.update(os.path.dirname(root.path) for root in tried)
-
-    distinct: dict[tuple[str, str, int], Root] = {}
-    for root in tried:
-        distinct.setdefault(
-            (os.path.realpath(root.path), root.manifest.name if root.manifest else "", id(root.patterns)), root
-        )
-    return Survey(list(distinct.values()), sorted(watched), max(0, len(profiles) - PROFILE_LIMIT))
+        profiles = scout.expand(os.path.abspath(scope.workspace / "profiles"), "*")
+        profiles.sort(key=modified_at, reverse=True)
+        for profile in sorted(profiles[:PROFILE_LIMIT]):
+            tried += _under(scout, profile, os.path.basename(profile))
+    flagged = [*_archive(archive), *(Root(os.path.realpath(path), None) for path in scope.roots)]
+    for root in named + flagged:
+        scout.watch(os.path.dirname(root.path))
+    distinct: dict[tuple[str, str], Root] = {}
+    for root in tried + flagged:
+        distinct.setdefault(root.key, root)
+    return Survey(list(distinct.values()), scout.watched, max(0, len(profiles) - PROFILE_LIMIT))
 
 
-def _under(home: str, profile: str) -> Iterator[Root]:
+def _under(scout: _Scout, home: str, profile: str) -> Iterator[Root]:
     for manifest in manifests():
         for usual in manifest.homes:
-            for path in sorted(glob.glob(usual, root_dir=home)) if "*" in usual else [usual]:
-                # A harness may keep profiles of its own, as `profiles/<name>`.
-                own = path.partition("profiles/")[2].partition("/")[0]
-                if "*" not in usual or os.path.isdir(os.path.join(home, path)):
-                    yield Root(os.path.join(home, path), manifest, manifest.patterns, profile or own)
+            paths = scout.expand(home, usual)
+            if not profile and "*" not in usual:
+                paths = [os.path.join(home, usual)]
+            for path in paths:
+                own = os.path.basename(path) if usual.endswith("profiles/*") else ""  # a harness's own kind of profile
+                yield Root(path, manifest, manifest.patterns, profile or own)
+
+
+def _archive(path: Path | None) -> Iterator[Root]:
+    """The archive's current file stands for its rotations too. Any other file is read alone."""
+    for manifest in manifests():
+        if path and manifest.name == ARCHIVE:
+            folder = path.parent if path.name == manifest.patterns[0].glob else path
+            yield Root(os.path.abspath(folder), manifest, manifest.patterns)
 
 
 def _from_variables(home: str, environ: Mapping[str, str]) -> Iterator[Root]:

@@ -1,12 +1,13 @@
 """Choosing which of the files found are followed."""
 
-import os
-from collections.abc import Container, Iterator, Sequence
-from operator import itemgetter
+import heapq
+from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from systemscape.collect.roots import Root
-from systemscape.collect.tree import Folder, Rule, Tree
+from systemscape.collect.rules import Rule
+from systemscape.collect.tree import File, Folder, Tree
 
 FILE_LIMIT = 256
 SIDECAR_LIMIT = 256
@@ -22,74 +23,114 @@ class Found(NamedTuple):
 
     @property
     def sidecar(self) -> bool:
-        return bool(self.rule.pattern and self.rule.pattern.sidecar)
+        return self.rule.sidecar
 
 
 class Selection(NamedTuple):
     files: list[Found]  # sidecars, then logs, newest first
     omitted: dict[Root, int]  # logs that got no slot
+    omitted_sidecars: int = 0
 
 
-_Candidate = tuple[float, str, Folder, Tree, Rule]  # merit, name, and where it is
+class Pins(NamedTuple):
+    """Logs that keep a slot however old they are."""
+
+    paths: Collection[str] = ()
+    sessions: frozenset[str] = frozenset()  # by id, for a log that is named after its session or lies in such a folder
 
 
-def select(trees: Sequence[Tree], pinned: Container[str], now: float, limit: int, since: float = 0) -> Selection:
-    """Pinned files first; then half the slots are shared evenly between the roots; the rest go to the newest."""
-    taken: set[str] = set()
-    sidecars: list[_Candidate] = []
-    by_root: list[list[_Candidate]] = []
+class _Candidate(NamedTuple):
+    merit: float
+    file: File
+    tree: Tree
+
+
+_MERIT = attrgetter("merit")
+_MODIFIED = attrgetter("modified")
+
+
+def select(trees: Sequence[Tree], pins: Pins, now: float, limit: int) -> Selection:
+    """Pinned logs first; then the roots take turns at half of the slots; the rest go to the newest."""
+    pinned: list[_Candidate] = []
+    logs: dict[Tree, list[_Candidate]] = {tree: [] for tree in trees}
+    sidecars: list[list[_Candidate]] = []
+    omitted = dict.fromkeys((tree.root for tree in trees), 0)
+    sidecar_count = 0
+    for tree, rule, files in _by_rule(trees):
+        newest = heapq.nlargest(SIDECAR_LIMIT if rule.sidecar else limit, files, key=_MODIFIED)
+        if rule.sidecar:
+            sidecars.append([_Candidate(file.modified, file, tree) for file in newest])
+            sidecar_count += len(files)
+        else:
+            logs[tree] += [_Candidate(_merit(file, rule, now), file, tree) for file in newest]
+            pinned += [_Candidate(file.modified, file, tree) for file in _pinned(files, rule, pins)]
+            omitted[tree.root] += len(files)
+
+    by_root = [sorted(candidates, key=_MERIT, reverse=True) for candidates in logs.values()]
+    chosen: dict[File, _Candidate] = {}
+    for candidates in (
+        sorted(pinned, key=lambda candidate: (candidate.file.path in pins.paths, candidate.merit), reverse=True)[
+            : pin_limit(limit)
+        ],
+        _in_turns(by_root, limit // 2),
+        heapq.merge(*by_root, key=_MERIT, reverse=True),
+    ):
+        for candidate in candidates:
+            if len(chosen) == limit:
+                break
+            chosen.setdefault(candidate.file, candidate)
+    for candidate in chosen.values():
+        omitted[candidate.tree.root] -= 1
+    kept = _in_turns(sidecars, SIDECAR_LIMIT)
+    return Selection(
+        [
+            Found(file.path, file.modified, tree.root, tree.rules[file.number])
+            for _, file, tree in (*kept, *sorted(chosen.values(), key=_MERIT, reverse=True))
+        ],
+        {root: count for root, count in omitted.items() if count},
+        sidecar_count - len(kept),
+    )
+
+
+def pin_limit(limit: int) -> int:
+    """Some slots are never pinned, or a crowd of idle sessions would shut every new one out."""
+    return limit - limit // 4
+
+
+def _by_rule(trees: Sequence[Tree]) -> Iterator[tuple[Tree, Rule, Collection[File]]]:
+    """A file that two roots reach, through a link or by overlapping, belongs to the first."""
+    earlier: dict[tuple[int, int], list[Folder]] = {}
     for tree in trees:
-        logs: list[_Candidate] = []
-        for candidate in _candidates(tree, taken, now, since):
-            pattern = candidate[4].pattern
-            (sidecars if pattern and pattern.sidecar else logs).append(candidate)
-        if logs:
-            by_root.append(sorted(logs, key=itemgetter(0), reverse=True))
-
-    share = max(1, limit // (2 * len(by_root))) if by_root else 0
-    ranked = [
-        (f"{candidate[2].path}/{candidate[1]}" in pinned, place < share, candidate[0], candidate)
-        for logs in by_root
-        for place, candidate in enumerate(logs)
-    ]
-    ranked.sort(key=itemgetter(0, 1, 2), reverse=True)
-    omitted: dict[Root, int] = {}
-    for tree in trees:
-        if count := sum(1 for entry in ranked[limit:] if entry[3][3] is tree):
-            omitted[tree.root] = count
-    sidecars.sort(key=itemgetter(0), reverse=True)
-    chosen = sorted((entry[3] for entry in ranked[:limit]), key=itemgetter(0), reverse=True)
-    return Selection([_found(candidate) for candidate in (*sidecars[:SIDECAR_LIMIT], *chosen)], omitted)
+        taken: set[File] = set()
+        for folder in [folder for folder in tree.folders.values() if folder.files]:
+            twins = earlier.setdefault(folder.identity, [])
+            for twin in twins:
+                taken.update(folder.files[name] for name in folder.files.keys() & twin.files.keys())
+            twins.append(folder)
+        for rule, files in zip(tree.rules, tree.files, strict=True):
+            if files:
+                yield tree, rule, [file for file in files if file not in taken] if taken else files
 
 
-def _candidates(tree: Tree, taken: set[str], now: float, since: float) -> Iterator[_Candidate]:
-    """Each file of a tree that no earlier root has claimed, and that no rival beats."""
-    rivals: dict[str, tuple[int, _Candidate]] = {}
-    top, real_top = tree.top.path, os.path.realpath(tree.top.path)
-    for folder in tree.folders.values():
-        real_folder = real_top + folder.path[len(top) :]
-        for name, modified in folder.files.items():
-            if modified < since and folder.depth > 1:  # sidecars lie near the top, and stay true however old
-                continue
-            real = f"{real_folder}/{name}"
-            if real in taken:
-                continue
-            taken.add(real)
-            rule = tree.rule(folder, name)
-            pattern = rule.pattern
-            if pattern and pattern.child and modified < now - _CHILD_ACTIVE_SECONDS:
-                modified -= _CHILD_HANDICAP_SECONDS
-            candidate = (modified, name, folder, tree, rule)
-            if pattern and pattern.rival:
-                thing, merit = pattern.rival(f"{folder.path}/{name}")
-                if thing not in rivals or merit > rivals[thing][0]:
-                    rivals[thing] = merit, candidate
-            else:
-                yield candidate
-    for _, candidate in rivals.values():
-        yield candidate
+def _merit(file: File, rule: Rule, now: float) -> float:
+    finished = rule.child and file.modified < now - _CHILD_ACTIVE_SECONDS
+    return file.modified - _CHILD_HANDICAP_SECONDS if finished else file.modified
 
 
-def _found(candidate: _Candidate) -> Found:
-    _, name, folder, tree, rule = candidate
-    return Found(f"{folder.path}/{name}", folder.files[name], tree.root, rule)
+def _pinned(files: Collection[File], rule: Rule, pins: Pins) -> list[File]:
+    names = {path.rpartition("/")[2] for path in pins.paths}
+    found = [file for file in files if file.name in names and file.path in pins.paths] if names else []
+    if pins.sessions and not rule.child:
+        named = {f"{id}.jsonl" for id in pins.sessions}
+        found += [file for file in files if file.name in named or not pins.sessions.isdisjoint(file.folder.wild)]
+    return list(dict.fromkeys(found))
+
+
+def _in_turns(queues: Sequence[Sequence[_Candidate]], count: int) -> list[_Candidate]:
+    """The first of each queue, then the second of each, and so on; the better first within a round."""
+    taken: list[_Candidate] = []
+    place = 0
+    while len(taken) < count and (queues := [queue for queue in queues if len(queue) > place]):
+        taken += sorted((queue[place] for queue in queues), key=_MERIT, reverse=True)
+        place += 1
+    return taken[:count]

@@ -2,20 +2,22 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
 from typing import BinaryIO, NamedTuple
 
 from systemscape.collect.files import Stamp, open_regular
-from systemscape.collect.frames import PIECE_BYTES, Corrupt, Frames, is_zstd
+from systemscape.collect.frames import MAGIC, PIECE_BYTES, Corrupt, Frames
 from systemscape.collect.lines import LineBuffer, Lines
 from systemscape.collect.oversize import LINE_BYTES
+from systemscape.collect.windows import COLD_BYTES as COLD_BYTES
+from systemscape.collect.windows import HEAD_BYTES, Breaks, breaks_from_end, breaks_in, window_start
 
-HEAD_BYTES = 64 << 10
-TAIL_BYTES = 256 << 10  # enough to tell a session's state
-COLD_BYTES = 32 << 20
 INFLATED_LIMIT_BYTES = 2 << 30  # of a whole compressed file, which has to be decompressed to find its end
+COUNTED_BYTES = 512 << 20  # the lines in a longer gap are left uncounted
+BLANK = b" \t\r\0\xef\xbb\xbf"  # with the bytes of a BOM, and the NULs that a crash leaves
 _CHECKPOINT_BYTES = 256
 
 
@@ -43,9 +45,12 @@ class Checkpoint(NamedTuple):
 
 
 class Tailer:
-    """With a `window`, the first read takes the file's head and that many bytes of its end, and leaves a gap."""
+    """With a `window`, the first read takes the file's head and that many bytes of its end, and leaves a gap.
 
-    def __init__(self, path: str, window: int | None = None, *, numbered: bool = True, mutable_head: int = 0) -> None:
+    Only the full window, of COLD_BYTES, is worth reading the gap for, to count its lines.
+    """
+
+    def __init__(self, path: str, window: int | None = None, *, mutable_head: int = 0) -> None:
         self.path = path
         self.buffer = LineBuffer()
         self.stamp: Stamp | None = None
@@ -53,17 +58,17 @@ class Tailer:
         self.gap_bytes = 0
         self.fault = ""  # why it has stopped for good
         self._window = window
-        self._numbered = numbered  # count the lines in the gap, which means reading it
         self._mutable_head = mutable_head
         self._checkpoint = Checkpoint()
         self._frames: Frames | None = None
-        self._size: int | None = None  # decompressed, when it was first seen; known before any line is read
-        self._measured = 0
+        self._resume: int | None = None  # where the gap ends; known before any line is read
+        self._measured = 0  # how much of a compressed file has been passed through to find its end
+        self._breaks: deque[Breaks] = deque()  # in the last of that
 
     @property
     def unfinished(self) -> bool:
         """Whether the file ends inside a line or a frame."""
-        return bool(self.buffer.partial.strip() or (self._frames and self._frames.torn))
+        return bool(self.buffer.unended.strip(BLANK) or (self._frames and self._frames.torn))
 
     def poll(self, deadline: float) -> Iterator[Lines]:
         """Yield new lines until the end of the file, or the deadline; at least one piece is read.
@@ -98,14 +103,14 @@ class Tailer:
                     other.buffer.offset += before
                     for batch in other.buffer.feed(piece[before:]):
                         return b"".join(batch.lines)
-        return other.buffer.partial
+        return other.buffer.unended
 
     def _advance(self, file: BinaryIO) -> Iterator[Lines]:
         buffer = self.buffer
-        if self._size is None:
-            self._measure(file)
+        if self._resume is None:
+            self._locate(file)
             return
-        resume = 0 if self._window is None else self._size - self._window - 1
+        resume = self._resume
         # The head is at least one whole line, where the metadata is.
         in_head = buffer.offset < HEAD_BYTES or (
             buffer.number == 1 and buffer.offset < LINE_BYTES and not self.gap_bytes
@@ -113,7 +118,7 @@ class Tailer:
         if in_head or buffer.offset >= resume:
             piece = self._read(file, HEAD_BYTES if in_head else PIECE_BYTES)
             yield from buffer.feed(piece)
-        elif self._numbered or self._frames:
+        elif self._frames or (self._window == COLD_BYTES and resume <= COUNTED_BYTES):
             gap = resume - buffer.offset
             piece = self._read(file, min(gap, LINE_BYTES))
             passed = piece[:gap]
@@ -135,25 +140,36 @@ class Tailer:
             self.behind = len(piece) == size
         return piece
 
-    def _measure(self, file: BinaryIO) -> None:
-        """Take one step toward knowing the file's size."""
+    def _locate(self, file: BinaryIO) -> None:
+        """Take one step toward knowing where the gap ends."""
         assert self.stamp
         if self._frames is None:
-            magic = os.pread(file.fileno(), 4, 0)
-            if is_zstd(magic):
+            magic = os.pread(file.fileno(), len(MAGIC), 0)
+            if magic == MAGIC:
                 self._frames = Frames()
-            elif is_zstd(magic + b"\x28\xb5\x2f\xfd"[len(magic) :]):
+            elif MAGIC.startswith(magic):
                 self.behind = False  # too short to tell
-            else:
-                self._size = self.stamp.size
-            return
+                return
+        if self._window is None:
+            self._resume = 0
+        elif self._frames is None:
+            self._resume = window_start(self.stamp.size, self._window, breaks_from_end(file, self.stamp.size))
+        elif not self._measure(file, self._frames):
+            self._resume = window_start(self._measured, self._window, reversed(self._breaks))
+            self._frames, self._breaks = Frames(), deque()
+
+    def _measure(self, file: BinaryIO, frames: Frames) -> bool:
+        """Pass one more piece of a compressed file. False at its end."""
         try:
-            piece = b"" if self._window is None else self._frames.read(file)
+            piece = frames.read(file)
         except Corrupt:
-            piece = b""  # the read proper will reach it, and report it
+            return False  # the read proper will reach it, and report it
+        if breaks := breaks_in(piece, self._measured):
+            self._breaks.append(breaks)
         self._measured += len(piece)
-        if not piece or self._measured > INFLATED_LIMIT_BYTES:
-            self._size, self._frames = self._measured, Frames()
+        while self._breaks and self._breaks[0][1] < self._measured - COLD_BYTES:
+            self._breaks.popleft()
+        return bool(piece) and self._measured <= INFLATED_LIMIT_BYTES
 
     def _verify(self, file: BinaryIO) -> Stamp:
         stamp = Stamp.of(os.fstat(file.fileno()))
@@ -187,4 +203,4 @@ def first_lines(path: str, count: int) -> list[bytes]:
     found: list[bytes] = []
     while tailer.behind and len(found) < count and tailer.buffer.offset < 4 * LINE_BYTES:
         found += [line for batch in tailer.poll(0) for line in batch.lines if line.strip()]
-    return [*found, tailer.buffer.partial][:count]
+    return [*found, *([tailer.buffer.unended] if tailer.unfinished else ())][:count]

@@ -3,169 +3,252 @@
 import heapq
 import itertools
 import os
-import time
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from systemscape.collect import globs
-from systemscape.collect.files import modified_at
+from systemscape.collect.files import is_settled, modified_at
+from systemscape.collect.gaps import Gap, Weight
+from systemscape.collect.globs import Fork
 from systemscape.collect.roots import Root
-from systemscape.harnesses import manifests
-from systemscape.harnesses.manifest import Manifest, Pattern
+from systemscape.collect.rules import Rule as Rule
+from systemscape.collect.rules import rules_of
 
 DEPTH_LIMIT = 12
-_LOOSE_GLOBS = ("**/*.jsonl", "**/*.jsonl.zst", "**/*.jsonl.zstd")
-_COARSEST_MTIME_SECONDS = 2  # a folder changed this lately can change again and keep its mtime
 _STEP_ENTRIES = 128
+_UNSURE = -1.0  # matches no ctime, so the folder is listed again
 
 
-class Rule(NamedTuple):
-    """What a matching file is. With no manifest, only its content can tell."""
+@dataclass(slots=True, eq=False)
+class File:
+    name: str
+    folder: "Folder"
+    number: int  # of its rule
+    modified: float
 
-    manifest: Manifest | None
-    pattern: Pattern | None
+    @property
+    def path(self) -> str:
+        return f"{self.folder.path}/{self.name}"
 
 
 @dataclass(slots=True, eq=False)
 class Folder:
     path: str
-    fork: globs.Fork
+    fork: Fork
     depth: int
-    modified: float = 0  # as of its last listing
-    newest: float = 0  # the latest change seen in it or its files
-    settled: bool = False  # listed, and an unchanged mtime proves it unchanged
+    wild: tuple[str, ...]  # the names on the way here that no glob spells out: a project, a date, a session
+    identity: tuple[int, int] = (0, 0)
+    changed: float = _UNSURE  # its ctime before its last listing, which a change of permissions moves too
+    newest: float = 0  # the latest mtime seen on it or its files
     queued: bool = False
-    files: dict[str, float] = field(default_factory=dict)  # name to mtime
+    files: dict[str, File] = field(default_factory=dict)
     folders: dict[str, "Folder"] = field(default_factory=dict)
 
 
 class Tree:
-    def __init__(self, root: Root) -> None:
+    """Files last written before `since` are forgotten as they are seen, so such a tree is good for one look only."""
+
+    def __init__(self, root: Root, since: float = 0) -> None:
         self.root = root
         self.folders: dict[str, Folder] = {}
-        self.problems: dict[str, str] = {}  # a path that could not be listed, and why
-        self.passed: dict[str, str] = {}  # a path that a rule keeps out, and the rule
-        self.changed = False  # a file came or went
+        self.gaps: dict[Folder, list[Gap]] = {}
+        self.changed = False  # a file or a gap came or went
+        # A root that is one file stands for its folder, with nothing else in it.
+        self._only = os.path.realpath(root.path) if not os.path.isdir(root.path) else ""
+        self.rules, fork = rules_of(root, one_file=bool(self._only))
+        self.files: list[dict[File, None]] = [{} for _ in self.rules]  # by rule; without those that a rival beats
+        self._since = since
+        self._rivals: dict[str, list[File]] = {}  # by the thing that they hold, the best first
         self._queue: list[tuple[float, int, Folder]] = []  # newest first
         self._order = itertools.count()
         self._listing: Iterator[int] | None = None
-        self._only = os.path.basename(root.path) if os.path.isfile(root.path) else ""  # a root that is one file
-        if root.manifest:
-            self.rules = [Rule(root.manifest, pattern) for pattern in root.patterns]
-            fork = globs.start("*" if self._only else pattern.glob for pattern in root.patterns)
-        else:
-            self.rules = [Rule(manifest, pattern) for manifest in manifests() for pattern in manifest.patterns]
-            anywhere = [f"**/{pattern.glob}" for _, pattern in self.rules if pattern]
-            loose = ("*", ".*") if self._only else _LOOSE_GLOBS
-            self.rules += [Rule(None, None)] * len(loose)
-            fork = globs.start([*anywhere, *loose], hidden=True)
-        self.top = self._add(os.path.dirname(root.path) if self._only else root.path, fork, 0, 0)
+        path = os.path.dirname(self._only) or root.path
+        self.top = self.folders[path] = Folder(path, fork, 0, ())
+        self.check(self.top, force=True)
 
     @property
     def busy(self) -> bool:
         return bool(self._queue or self._listing)
 
-    def rule(self, folder: Folder, name: str) -> Rule:
-        number = folder.fork.file(name)
-        assert number is not None
-        return self.rules[number]
-
     def step(self) -> int:
         """List a little more, and say how many entries that took."""
-        if self._listing is None:
-            folder = heapq.heappop(self._queue)[2]
-            folder.queued = False
-            if self.folders.get(folder.path) is not folder:
-                return 0
-            self._listing = self._list(folder)
-        entries = next(self._listing)
-        if entries < _STEP_ENTRIES:
-            self._listing = None
+        entries = 0
+        while entries < _STEP_ENTRIES and (self._listing or self._queue):
+            if self._listing is None:
+                folder = heapq.heappop(self._queue)[2]
+                folder.queued = False
+                if self.folders.get(folder.path) is not folder:
+                    continue
+                self._listing = self._list(folder)
+            taken = next(self._listing)
+            if taken < _STEP_ENTRIES:
+                self._listing = None
+            entries += taken or 1
         return entries
 
-    def check(self, folder: Folder) -> None:
+    def check(self, folder: Folder, *, force: bool = False) -> None:
         """Queue a folder if it has changed."""
-        modified = modified_at(folder.path)
-        if modified != folder.modified or not folder.settled:
-            self.queue(folder, modified)
+        try:
+            status = os.stat(folder.path)
+        except OSError:
+            self._enqueue(folder, None)
+        else:
+            if force or status.st_ctime != folder.changed:
+                self._enqueue(folder, status)
 
-    def queue(self, folder: Folder, modified: float) -> None:
+    def refresh(self, file: File) -> bool:
+        """Look at a file's mtime again. True if it has moved."""
+        known, file.modified = file.modified, self._written(file.number, file.path, modified_at(file.path))
+        if file.modified == known:
+            return False
+        file.folder.newest = max(file.folder.newest, file.modified)
+        return True
+
+    def _written(self, number: int, path: str, modified: float) -> float:
+        """A database's own file can lie still for days while its -wal file takes every write."""
+        return max(modified, modified_at(path + "-wal")) if self.rules[number].database else modified
+
+    def _enqueue(self, folder: Folder, status: os.stat_result | None) -> None:
+        folder.changed = status.st_ctime if status and is_settled(status.st_ctime) else _UNSURE
+        if status:
+            folder.identity = status.st_dev, status.st_ino
+            folder.newest = max(folder.newest, status.st_mtime)
         if not folder.queued:
             folder.queued = True
-            heapq.heappush(self._queue, (-modified, next(self._order), folder))
-
-    def _add(self, path: str, fork: globs.Fork, depth: int, modified: float) -> Folder:
-        folder = self.folders[path] = Folder(path, fork, depth)
-        self.queue(folder, modified)
-        return folder
+            heapq.heappush(self._queue, (-folder.newest, next(self._order), folder))
 
     def _list(self, folder: Folder) -> Iterator[int]:
         """Yields _STEP_ENTRIES at each pause, and a smaller count at the end."""
-        names: set[str] = set()
+        files: set[str] = set()
+        folders: set[str] = set()
+        gaps: list[Gap] = []
         entries = 0
-        self.problems.pop(folder.path, None)
-        for path in [path for path in self.passed if os.path.dirname(path) == folder.path]:
-            del self.passed[path]
         try:
-            folder.modified = os.stat(folder.path).st_mtime
-            folder.newest = max(folder.newest, folder.modified)
-            folder.settled = abs(time.time() - folder.modified) > _COARSEST_MTIME_SECONDS
-            with os.scandir(folder.path) as listing:
-                for entry in listing:
-                    if self._take(folder, entry):
-                        names.add(entry.name)
-                    entries += 1
-                    if entries % _STEP_ENTRIES == 0:
-                        yield _STEP_ENTRIES
+            for entries, _ in enumerate(self._take_entries(folder, files, folders, gaps), 1):
+                if entries % _STEP_ENTRIES == 0:
+                    yield _STEP_ENTRIES
         except (FileNotFoundError, NotADirectoryError):
-            folder.modified, folder.settled = 0, True
+            pass
         except OSError as error:
-            folder.settled = False  # a change of permissions leaves the mtime alone
-            self.problems[folder.path] = error.strerror or str(error)
-        for name in folder.files.keys() - names:
-            del folder.files[name]
-            self.changed = True
-        for name in folder.folders.keys() - names:
+            folder.changed = _UNSURE
+            gaps.append(Gap.of_error(self._only or folder.path, error))
+        for name in folder.files.keys() - files:
+            self._drop(folder.files.pop(name))
+        for name in folder.folders.keys() - folders:
             self._forget(folder.folders.pop(name))
+        if gaps != self.gaps.pop(folder, []):
+            self.changed = True
+        if gaps:
+            self.gaps[folder] = gaps
         yield entries % _STEP_ENTRIES
 
-    def _take(self, folder: Folder, entry: os.DirEntry[str]) -> bool:
-        """Note one entry; false if it is nothing to us."""
-        name, fork = entry.name, folder.fork
-        if self._only and name != self._only:
-            return False
-        try:
-            if entry.is_file(follow_symlinks=False):
+    def _take_entries(self, folder: Folder, files: set[str], folders: set[str], gaps: list[Gap]) -> Iterator[None]:
+        """Yields once for each entry, and notes the names of those that are something to us."""
+        if self._only:
+            status, name = os.stat(self._only), os.path.basename(self._only)
+            if not stat.S_ISREG(status.st_mode):
+                gaps.append(Gap(Weight.LIMIT, self._only, "not a regular file"))
+            elif (number := folder.fork.file(name)) is not None:
+                files.add(name)
                 if name not in folder.files:
-                    if fork.file(name) is None:
-                        return False
-                    modified = folder.files[name] = entry.stat(follow_symlinks=False).st_mtime
-                    if modified > folder.newest:
-                        folder.newest = modified
-                    self.changed = True
-                return True
+                    self._add(folder, name, number, status.st_mtime)
+            return
+        others = []
+        known, match = folder.files, folder.fork.file
+        with os.scandir(folder.path) as listing:
+            for entry in listing:
+                if not entry.is_file(follow_symlinks=False):
+                    others.append(entry)
+                    continue
+                name = entry.name
+                if name in known:
+                    files.add(name)
+                elif (number := match(name)) is not None:
+                    try:
+                        modified = entry.stat().st_mtime
+                    except FileNotFoundError:
+                        continue
+                    files.add(name)
+                    self._add(folder, name, number, modified)
+                yield None
+        for entry in others:
+            # A folder named after a log holds its subagents, which are no newer than the session.
+            log = entry.name + ".jsonl"
+            if (log in known or log not in files) and self._take_folder(folder, entry, gaps):
+                folders.add(entry.name)
+            yield None
+
+    def _take_folder(self, folder: Folder, entry: os.DirEntry[str], gaps: list[Gap]) -> bool:
+        name, fork = entry.name, folder.fork
+        spelled = name in fork.literals
+        try:
             # A harness's `projects` or `sessions` is the root of its history, and people move it to another disk.
-            is_root = folder.depth == 0 and self.root.manifest is not None and name in fork.literals
-            if not entry.is_dir(follow_symlinks=is_root):
-                if fork.file(name) is not None or (entry.is_dir() and fork.folder(name)):
-                    self.passed[entry.path] = "a symlink" if entry.is_symlink() else "not a regular file"
+            if not entry.is_dir(follow_symlinks=spelled and not folder.wild and self.root.manifest is not None):
+                if not entry.is_symlink():
+                    gaps += [Gap(Weight.LIMIT, entry.path, "not a regular file")] * (fork.file(name) is not None)
+                elif fork.file(name) is not None or (fork.folder(name) and entry.is_dir()):
+                    gaps.append(Gap(Weight.LIMIT, entry.path, "a symlink, not followed", "name it with --root"))
                 return False
-            if name not in folder.folders:
-                inner = fork.folder(name)
-                if inner is None:
-                    return False
-                if folder.depth >= DEPTH_LIMIT:
-                    self.passed[entry.path] = f"deeper than {DEPTH_LIMIT} folders"
-                    return False
-                folder.folders[name] = self._add(entry.path, inner, folder.depth + 1, entry.stat().st_mtime)
-        except OSError:  # it vanished, or is a link in a loop
+            if name in folder.folders:
+                return True
+            inner = fork.folder(name)
+            if inner is None:
+                return False
+            if folder.depth >= DEPTH_LIMIT:
+                why = f"deeper than {DEPTH_LIMIT} folders"
+                gaps.append(Gap(Weight.LIMIT, entry.path, why, "name a folder nearer to it with --root"))
+                return False
+            status = entry.stat()
+        except FileNotFoundError:
             return False
+        except OSError as error:  # such as a link in a loop
+            gaps.append(Gap.of_error(entry.path, error))
+            return False
+        new = Folder(entry.path, inner, folder.depth + 1, folder.wild if spelled else (*folder.wild, name))
+        folder.folders[name] = self.folders[new.path] = new
+        self._enqueue(new, status)
         return True
 
+    def _add(self, folder: Folder, name: str, number: int, modified: float) -> None:
+        rule = self.rules[number]
+        if rule.database:
+            modified = self._written(number, f"{folder.path}/{name}", modified)
+        if modified < self._since and not rule.timeless:
+            return
+        file = folder.files[name] = File(name, folder, number, modified)
+        if modified > folder.newest:
+            folder.newest = modified
+        self.files[number][file] = None
+        self.changed = True
+        if rule.rival:
+            rivals = self._rivals.setdefault(rule.rival(file.path)[0], [])
+            rivals.append(file)
+            if len(rivals) > 1:
+                rivals.sort(key=self._merit, reverse=True)
+                self.files[rivals[1].number].pop(rivals[1], None)
+                if file is not rivals[0]:
+                    self.files[number].pop(file, None)
+
+    def _drop(self, file: File) -> None:
+        self.files[file.number].pop(file, None)
+        self.changed = True
+        if rival := self.rules[file.number].rival:
+            thing = rival(file.path)[0]
+            rivals = self._rivals[thing]
+            rivals.remove(file)
+            if rivals:
+                self.files[rivals[0].number][rivals[0]] = None
+            else:
+                del self._rivals[thing]
+
+    def _merit(self, file: File) -> int:
+        rival = self.rules[file.number].rival
+        return rival(file.path)[1] if rival else 0
+
     def _forget(self, folder: Folder) -> None:
-        self.folders.pop(folder.path, None)
-        self.problems.pop(folder.path, None)
-        self.changed |= bool(folder.files)
+        del self.folders[folder.path]
+        self.changed |= bool(self.gaps.pop(folder, None))
+        for file in folder.files.values():
+            self._drop(file)
         for inner in folder.folders.values():
             self._forget(inner)
