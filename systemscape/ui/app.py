@@ -24,6 +24,7 @@ from systemscape.ui.watch import Watch
 _REPLAY_STEP_SECONDS = 0.125
 _BACKLOG_REFRESH_SECONDS = 0.2  # between two looks at the sessions while they change with every slice
 _VISIBILITY_SECONDS = 3.0
+_QUIET_SECONDS = 5  # between two looks at the text, while its ages are all in minutes or more
 _COVERAGE_SECONDS = 3.0
 _FRAME_SECONDS = 0.05  # at 20 frames a second or more, nothing needs a wake-up of its own
 _SLACK_SECONDS = 0.004  # what is due this soon is done now, to save a wake-up
@@ -101,8 +102,11 @@ class App:
         second = int(time.time())
         if second == self._second and not terminal.owed and self._monitor.loading == self.board.loading:
             return
-        self._second, self._text_due = second, True
+        slow_beat = second // _QUIET_SECONDS != self._second // _QUIET_SECONDS
+        self._second = second
         reading = self.board.loading or self.board.coverage.pending_files
+        if terminal.owed or reading or slow_beat or watch.now < watch.ticking_until:
+            self._text_due = True
         if terminal.owed or reading or clock - self._covered >= _COVERAGE_SECONDS:
             self._covered = clock
             self.board.coverage, self.board.loading = self._monitor.coverage(), self._monitor.loading

@@ -51,6 +51,7 @@ class Watch:
         self.sessions: list[Session] = []  # after it
         self.shown_day: Day | None = None  # the chosen day, or the latest active one if nothing is recent
         self.active = False  # something is at work, or wants the user
+        self.ticking_until = 0.0  # after this, no age is counted in seconds
         self._by_id: dict[str, Session] = {}
         self._feed: list[Event] = []
         self._feed_limit = 0
@@ -73,6 +74,8 @@ class Watch:
         self.sessions = [each for each in self.everyone if matches(each, self.query)] if self.query else self.everyone
         self._by_id = {session.id: session for session in self.everyone}
         self.active = any(session.state is State.WORKING or session.calling for session in self.everyone)
+        latest = max((max(each.since, each.doing_since or 0) for each in self.everyone), default=0)
+        self.ticking_until = latest + 61
         if self.selected and all(session.id != self.selected for session in self.sessions):
             self.selected = None
         self._feed_limit = 0

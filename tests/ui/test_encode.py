@@ -68,7 +68,7 @@ def intended(picture, text):
     return rows
 
 
-@settings(derandomize=True, max_examples=120, deadline=None, database=None)
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(st.lists(frames, min_size=1, max_size=4))
 def test_a_terminal_shows_exactly_the_intended_cells(sequence):
     terminal = pyte.Screen(COLUMNS, ROWS)

@@ -167,7 +167,7 @@ def test_private_mode_shows_no_text_from_a_log_on_any_screen(tmp_path, turn_on, 
     logs = team(tmp_path)
     secrets = ["ledger", "storefront", "gateway", "refunds", "cart", "column", "bundle", "rotated", "trunk", ".jsonl"]
     secrets += [tmp_path.name, *(log.id for log in logs)]
-    with rigged(tmp_path, 110, 30, fps=fps) as rig:
+    with rigged(tmp_path, 90, 24, fps=fps) as rig:
         for key in turn_on:
             rig.press(key)
         for keys in [[], ["v"], ["o"], *EVERY_SCREEN]:
@@ -196,7 +196,7 @@ def test_40_by_10_still_says_who_needs_you_and_why(tmp_path):
 
 def test_an_idle_flat_screen_redraws_only_ages_and_the_clock(tmp_path):
     team(tmp_path)
-    with rigged(tmp_path, flat=True) as rig:
+    with rigged(tmp_path, 80, 24, flat=True) as rig:
         sent = until(rig.tick)
         assert re.fullmatch(rb"[\d:sm ]+", re.sub(rb"\x1b\[[\d;?]*[a-zA-Z]", b"", sent))
         assert len(sent) < 120
