@@ -17,6 +17,7 @@ class Parser:
 
     format: ClassVar[str] = ""  # its name for `view --format`; empty for a sidecar
     echo: ClassVar[bool] = False  # it repeats what another log of the same session holds, and gives way to that
+    branching: ClassVar[bool] = False  # its records form a tree, which it reports by `Detail.link`
 
     def __init__(self, path: str, log: Log) -> None:
         self.path = path
@@ -31,6 +32,10 @@ class Parser:
     def feed(self, record: Json, offset: int) -> None:
         """Take one record. `offset` is its place in the file, for a key where the record offers none."""
         raise NotImplementedError
+
+    def trace(self, record: Json, offset: int) -> None:
+        """As `feed`, for a listener that wants links alone, so it may skip all else."""
+        self.feed(record, offset)
 
     def companions(self) -> Sequence[str]:
         """The paths of small files that describe this one. They come from its path, never from a record."""

@@ -32,6 +32,7 @@ _UNMARKED_ENDS = ("1.", "2.0.")  # the versions in which a turn's last reply may
 
 class ClaudeTranscript(Parser):
     format = "claudecode"
+    branching = True
 
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)
@@ -77,6 +78,12 @@ class ClaudeTranscript(Parser):
         if self.detail and "uuid" in record:
             # Parallel calls fork the tree too, so only the user's own input marks a rewind.
             self.detail.link(record["uuid"], record.get("parentUuid") or record.get("logicalParentUuid"), forks=forks)
+
+    def trace(self, record: Json, offset: int) -> None:
+        if record["type"] == "user" and "toolUseResult" not in record:
+            self.feed(record, offset)  # it may be the user's own input, which takes some working out
+        elif self.detail and "uuid" in record:
+            self.detail.link(record["uuid"], record.get("parentUuid") or record.get("logicalParentUuid"), forks=False)
 
     def _place(self, record: Json, offset: int) -> tuple[Actor, str, float]:
         """A chain record's session, key and time."""

@@ -55,6 +55,7 @@ class DeepSeekParser(Parser):
         self._model = ""
         self._open: Recent[str, _Call] = Recent()
         self._approvals: Recent[str, str] = Recent()  # to the id of the call
+        self._streamed = "", ""  # for a reader, the reply that has come only as chunks so far: its key and its text
 
     @classmethod
     def recognises(cls, records: Sequence[Json]) -> bool:
@@ -104,7 +105,7 @@ class DeepSeekParser(Parser):
         return self._seeding
 
     def _chunk(self, sink: Sink, at: float, kind: str, data: Json) -> None:
-        """The finished message repeats every chunk, so they only show life, and the spend of a step that broke off."""
+        """The finished message repeats every chunk, so they only show life, and what a step that broke off did."""
         if abs(at - self._alive) >= _LIFE_SECONDS:
             self._alive = at
             sink.begin_turn(at)
@@ -113,6 +114,20 @@ class DeepSeekParser(Parser):
                 self._spend(sink, self._step(data), data["chunk"]["usage"])
         elif self.detail:
             self.detail.injected(at, f"{kind}: " + "".join(data.get("texts") or data.get("args") or ()))
+        if self.detail and (
+            kind == "text-chunks" or (kind == "assistant/chunk" and data["chunk"]["type"] == "text-delta")
+        ):
+            key = f"{self._step(data)}:streamed"
+            text = self._streamed[1] * (self._streamed[0] == key) + "".join(
+                data.get("texts") or [data["chunk"]["text"]]
+            )
+            self._streamed = key, text
+            sink.reply(key, at, text + "…")
+
+    def _end_stream(self, sink: Sink) -> None:
+        if key := self._streamed[0]:
+            self._streamed = "", ""
+            sink.retract(key)
 
     def _step(self, data: Json) -> str:
         return f"{self._id}:{data.get('turn')}.{data.get('step')}"
@@ -151,6 +166,7 @@ class DeepSeekParser(Parser):
             _show_images(self.detail, data.get("content"))
 
     def _assistant(self, sink: Sink, key: str, at: float, data: Json) -> None:
+        self._end_stream(sink)
         message = data["message"]
         step = self._step(data)
         self._context(sink, key, at, message.get("source") or {})
@@ -277,6 +293,7 @@ class DeepSeekParser(Parser):
         sink.note(key, at, f"/{string(data.get('name'))} {string(data.get('args')).strip()}".rstrip())
 
     def _retry(self, sink: Sink, key: str, at: float, data: Json) -> None:
+        self._end_stream(sink)
         sink.note(key, at, f"Retrying the request. {error_message(data.get('failure') or data.get('error'))}".rstrip())
 
 

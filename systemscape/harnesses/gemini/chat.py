@@ -31,6 +31,7 @@ _CANCEL_SECONDS = 0.05  # a prompt that is cancelled at once is logged just afte
 
 class GeminiParser(Parser):
     format = "gemini-cli"
+    branching = True
 
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)

@@ -49,6 +49,7 @@ def _is_omp(records: Sequence[Json]) -> bool:
 
 class PiParser(Parser):
     format = "pi"
+    branching = True
 
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)
@@ -96,6 +97,10 @@ class PiParser(Parser):
         elif self.detail:
             sections = map(string, (message.get("sections") or {}).values())
             self.detail.injected(at, text_of(message.get("content")) or "\n\n".join(sections))
+
+    def trace(self, record: Json, offset: int) -> None:
+        if self.detail:
+            _identify(self.detail, record)
 
     def _begin(self, header: Json) -> Sink:
         name = os.path.basename(self.path).removesuffix(".jsonl")
