@@ -84,10 +84,20 @@ class Terminal:
     def kitty_graphics(self) -> bool:
         if self.tmux:
             return self.tmux.shows_kitty_graphics()
+        if self.environ.get("TERM") in ("xterm-kitty", "xterm-ghostty"):
+            return True
+        # blessed asks questions of its own as it starts, and by default waits five seconds for each.
+        os.environ.setdefault("BLESSED_QUERY_TIMEOUT_SECONDS", str(_QUERY_SECONDS))
         import blessed  # slow to import, and only the reader shows images
 
         self.screen.outlet.drain(_QUERY_SECONDS)
-        return self.ready and blessed.Terminal().does_kitty_graphics(timeout=_QUERY_SECONDS)
+        if not self.ready:
+            return False
+        asker = blessed.Terminal()
+        answer = asker.does_kitty_graphics()
+        keys, _ = self.screen.parse_input(None, None, list(asker.flushinp().encode()), wait_for_more=False)
+        self._loop.call_soon(self.press, keys)  # those typed meanwhile
+        return answer
 
     def draw(self, widget: urwid.Widget) -> None:
         """Render the widget and show it, or owe it until the terminal has room."""

@@ -83,7 +83,8 @@ def test_the_reader_alone_draws_before_it_asks_about_graphics(tmp_path):
     with spawned(tmp_path, program=command("view", team(tmp_path)[0].path)) as (display, process):
         receives(display, b"\x1b_G")
         assert b"refunds" in display.received.partition(b"\x1b_G")[0]
-        until(lambda: (os.write(display.master, b"q"), display.read(), process.poll() == 0)[-1])
+        os.write(display.master, b"q")  # while it waits for an answer that never comes
+        until(lambda: (display.read(), process.poll() == 0)[-1])
         assert_restored(display)
 
 
