@@ -1,6 +1,6 @@
 """One whole log, for reading: detection, an index of offsets, branches, diagnostics and search. It knows no screen."""
 
-from systemscape.transcript.messages import Diagnostic, Form, Message, Part, Picture, Place, Refused, Role
+from systemscape.transcript.messages import Diagnostic, Form, Message, Part, Picture, Place, Refused, Role, Slip
 from systemscape.transcript.peeks import Peek, peek
 from systemscape.transcript.search import Phrase
 from systemscape.transcript.whole import END, START, Facts, Transcript
@@ -19,6 +19,7 @@ __all__ = [
     "Place",
     "Refused",
     "Role",
+    "Slip",
     "Transcript",
     "peek",
 ]

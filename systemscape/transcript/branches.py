@@ -3,17 +3,27 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
+from struct import Struct
+
+from systemscape.collect.oversize import LINE_BYTES
+from systemscape.harnesses.parser import SHAPE_ERRORS
+from systemscape.model.records import decode
+from systemscape.transcript.listener import DeafLog
+from systemscape.transcript.opening import Reel
 
 _ROOT = -1
+_HASH = Struct("q")
 _RECENT_IDS = 4096  # within about this many nodes, a repeated id is a revision of its record
 _NODES_A_STEP = 20_000
 
 
-class Tree:
+class Tree(DeafLog):
     """A node is a number. Parents come before their children, so there are no cycles."""
 
-    def __init__(self) -> None:
-        self._hashes = array("q")  # of the ids
+    def __init__(self, reel: Reel) -> None:
+        self._tape = reel.tape
+        self._reached = self._offset = 0
+        self._hashes = bytearray()  # of the ids
         self._recent: dict[str | None, int] = {None: _ROOT}
         self._offsets = array("q")
         self._parents = array("i")
@@ -25,8 +35,27 @@ class Tree:
         self.tips: list[int] = []  # of the other branches, newest first
         self.crossings: dict[int, int] = {}  # offsets where the chosen branch passes others, and how many
         self.version = 0  # moves when what is shown may have changed
+        self._parser = reel.start(self) if reel.parser.branching else None
 
-    def add(self, offset: int, id: str, parent: str | None, forks: bool) -> None:
+    def run(self) -> Iterator[None]:
+        """Read on to the end of the tape for links alone, and work out the chosen branch, in steps."""
+        while self._parser and self._reached < self._tape.size:
+            trace = self._parser.trace
+            lines, self._reached, _, closed = self._tape.lines(self._reached, LINE_BYTES)
+            traced = None
+            for self._offset, raw in lines:
+                try:
+                    trace(decode(raw), self._offset)
+                except SHAPE_ERRORS:
+                    continue  # the survey reports it
+                traced = self._offset
+            if lines and not closed and traced != self._offset:
+                self._reached = self._offset  # the rest of the line is still to be written
+                break
+            yield
+        yield from self._solve()
+
+    def link(self, id: str, parent: str | None, *, forks: bool = True) -> None:
         recent = self._recent
         if id in recent:
             return
@@ -36,8 +65,8 @@ class Tree:
         if not node % _RECENT_IDS:
             recent = self._recent = {None: _ROOT}
         recent[id] = node
-        self._hashes.append(hash(id))
-        self._offsets.append(offset)
+        self._hashes += _HASH.pack(hash(id))
+        self._offsets.append(self._offset)
         self._parents.append(above)
         self._forking_child.append(_ROOT)
         if forks:
@@ -48,8 +77,8 @@ class Tree:
                 self._forks.setdefault(above, [elder]).append(node)
 
     def _find(self, id: str | None) -> int | None:
-        at = self._hashes.tobytes().rfind(array("q", [hash(id)]))
-        return None if at < 0 else at // self._hashes.itemsize
+        at = self._hashes.rfind(_HASH.pack(hash(id)))
+        return None if at < 0 else at // _HASH.size
 
     def shows(self, offset: int) -> bool:
         """Whether the record is on the chosen branch. One that is no node goes with the node before it."""
@@ -71,8 +100,7 @@ class Tree:
                 family.add(later)
         return max(family)
 
-    def solve(self) -> Iterator[None]:
-        """Work out the chosen branch, in steps."""
+    def _solve(self) -> Iterator[None]:
         count = len(self._parents)
         if not self._forks or self._solved == (count, self.leaf):
             return

@@ -14,7 +14,8 @@ from systemscape.text import Gate
 from systemscape.transcript.messages import Form, Part
 
 _CONTEXT_LINES = 3
-_MOST_COMPARED_LINES = 2_000  # comparing is quadratic at worst; a larger edit is shown as all out, then all in
+# Comparing is quadratic at worst, so a larger edit is shown as all out, then all in.
+_MOST_COMPARED_LINES, _MOST_COMPARED_CHARS = 2_000, 256 * 1024
 
 
 def _encodable(value: Any) -> Any:
@@ -53,11 +54,14 @@ def indented(raw: bytes) -> str:
 def _diff(path: str, before: str, after: str, gate: Gate) -> str:
     from difflib import SequenceMatcher
 
+    lines = [f"*** {path}"] * bool(path)
+    if not before or len(before + after) > _MOST_COMPARED_CHARS or (before + after).count("\n") > _MOST_COMPARED_LINES:
+        sides = (("-", before), ("+", after))
+        return "\n".join(
+            lines + [sign + text.removesuffix("\n").replace("\n", f"\n{sign}") for sign, text in sides if text]
+        )
     # Gated first: a hunk alone may lack the lines that show it to be part of a private key.
     old, new = gate.body(before).splitlines(), gate.body(after).splitlines()
-    lines = [f"*** {path}"] * bool(path)
-    if not old or len(old) + len(new) > _MOST_COMPARED_LINES:
-        return "\n".join(lines + [f"-{line}" for line in old] + [f"+{line}" for line in new])
     for number, hunk in enumerate(SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES)):
         lines += ["@@"] * bool(number)
         for change, old_start, old_end, new_start, new_end in hunk:

@@ -1,6 +1,6 @@
 """What a transcript is made of. Text is gated when it is first asked for, since most of a log is never looked at."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
@@ -11,6 +11,9 @@ from systemscape.model.events import FAULTS
 from systemscape.text import Gate
 
 _OPENING_CHARS = 16 * 1024
+_LONG_CHARS, _LONG_LINES = 64 * 1024, 2000  # past either, a text is too slow to gate and lay out whole
+_SLIP_CHARS = 2048
+_BEFORE_CHARS, _AFTER_CHARS = 16 * 1024, 5 * 1024  # more than any private key, and any other credential
 
 
 class Refused(Exception):
@@ -54,6 +57,26 @@ class Place(NamedTuple):
     ordinal: int = 0  # among the messages of that record
 
 
+class Slip(NamedTuple):
+    """A few rows of a long text."""
+
+    whole: str  # not gated
+    start: int
+    end: int
+    gate: Gate
+
+    @property
+    def raw(self) -> str:
+        return self.whole[self.start : self.end]
+
+    @property
+    def text(self) -> str:
+        """It is gated with its surroundings and then cut out, since a credential may lie across its edge."""
+        edges = self.start, self.end, self.end + _AFTER_CHARS
+        before, through, around = (self.gate.body(self.whole[max(0, self.start - _BEFORE_CHARS) : at]) for at in edges)
+        return around[len(before) : len(through)].removesuffix("\n")
+
+
 class Part:
     """A stretch of a message's body."""
 
@@ -67,10 +90,19 @@ class Part:
     def _raw(self) -> str:
         return self._source if isinstance(self._source, str) else self._source()
 
-    @property
-    def chars(self) -> int:
-        """Its length before gating."""
-        return len(self._raw)
+    @cached_property
+    def is_long(self) -> bool:
+        return len(self._raw) > _LONG_CHARS or self._raw.count("\n") > _LONG_LINES
+
+    def slips(self) -> Iterator[Slip]:
+        """The text in pieces that cost nothing until they are read. Each ends with a line or a word, if it can."""
+        raw, start = self._raw, 0
+        while start < len(raw):
+            end = start + _SLIP_CHARS
+            if end < len(raw):
+                end = raw.rfind("\n", start, end) + 1 or raw.rfind(" ", start, end) + 1 or end
+            yield Slip(raw, start, end, self._gate)
+            start = end
 
     @cached_property
     def text(self) -> str:
@@ -84,7 +116,7 @@ class Part:
         # Half of the window is dropped after gating, as its edge may have halved a credential.
         start = self._gate.body(self._raw[:_OPENING_CHARS]).strip("\n")
         start = start[: len(start) // 2]
-        return start, max(1, self._raw.strip("\n").count("\n") - start.count("\n"))
+        return start, max(1, self._raw.count("\n") - self._raw.endswith("\n") - start.count("\n"))
 
 
 class Picture(NamedTuple):

@@ -84,6 +84,9 @@ def _document(tape: Tape) -> list[Any]:
     first = next(_lines(tape, PAGE_BYTES), (0, b""))[1]
     if not first.lstrip(b"\xef\xbb\xbf \t").startswith((b"{", b"[")) or list(values_of(iter([first]))):
         return []
+    if tape.loading and tape.size <= WHOLE_LINE_BYTES:
+        tape.load_to(WHOLE_LINE_BYTES + 1)
+        return _document(tape)
     if tape.size > WHOLE_LINE_BYTES:
         if len(first.strip()) <= len(b"\xef\xbb\xbf{"):
             raise Refused(f"a JSON document of more than {WHOLE_LINE_BYTES >> 20} MiB")
@@ -102,8 +105,10 @@ def parser_of(format: str) -> type[Parser]:
 def _open_database(path: str, format: str, session: str | None) -> Opened:
     parser, newest = stores.recognise(path, map(parser_of, harnesses.formats() if format == "auto" else [format]))
     session = session or newest
-    if session is None or not (tape := stores.session_tape(path, parser, session)).size:
-        raise Refused("the database holds no such session" if session else "the database holds no session")
+    if session is None:
+        raise Refused("the database holds no session")
+    if not (tape := stores.session_tape(path, parser, session)).size:
+        raise Refused(tape.problem or "the database holds no such session")
     return Opened([Reel(tape, parser)], session=session)
 
 
@@ -129,8 +134,8 @@ def _open_file(path: str, format: str, held: ExitStack) -> Opened:
         document = [value for value in values_of(iter([tape.line(0)[0]])) if records_of(value) != [value]]
     if document:
         records = records_of(document[0]) if parser is GenericParser else document
-        rows = RowTape(path, enumerate(map(encode, records)), lambda: Stamp.of(os.stat(path)) != stamp)
-        opened.reels[0].tape = rows
+        rows = ((number, encode(record)) for number, record in enumerate(records))
+        opened.reels[0].tape = RowTape(path, rows, lambda: Stamp.of(os.stat(path)) != stamp)
         tape.close()
     elif parser is not GenericParser and objects_among(values):
         try:
@@ -151,8 +156,9 @@ def _bases(path: str, header: Json, held: ExitStack) -> list[Tape]:
                 raise codex_lineage.Broken("it lies among credentials")
             tape = open_tape(base.path, follow=False)
             chain.callback(tape.close)
+            tape.load_to(base.size)
             ends_a_line = tape.read(base.size - 1, 1) == b"\n"
-            tape.size, tape.problem = min(tape.size, base.size), ""
+            tape.size, tape.problem, tape.loading = min(tape.size, base.size), "", False
             lineage.check(ends_a_line, (raw for _, raw in _lines(tape, PAGE_BYTES)))
             tapes.insert(0, tape)
         held.enter_context(chain.pop_all())

@@ -16,7 +16,6 @@ from systemscape.transcript.tapes import PAGE_BYTES
 _DOCUMENT_BYTES = 1 << 20
 _POSSIBLE_ENDINGS = (".json", ".db", ".zst", ".zstd")  # of a file that may be a log, and is opened only on request
 _BARRED = {PathClass.AUTH: "credentials", PathClass.CONFIG: "settings", PathClass.CACHE: "cache"}
-_NO_LOG = "not a log"
 
 
 class Peek(NamedTuple):
@@ -45,8 +44,8 @@ def peek(path: str, gate: Gate) -> Peek:
     if place := harnesses.off_limits(path):
         return Peek(barred=_BARRED[place])
     if not harnesses.is_named_like_a_log(path):
-        format = harnesses.database_format(path)
-        return Peek(format, barred="" if os.path.realpath(path).lower().endswith(_POSSIBLE_ENDINGS) else _NO_LOG)
+        possible = os.path.realpath(path).lower().endswith(_POSSIBLE_ENDINGS)
+        return Peek(harnesses.database_format(path), barred="" if possible else "not a log")
     try:
         with open_regular(path) as file:
             start = file.read(PAGE_BYTES)

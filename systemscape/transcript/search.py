@@ -1,9 +1,18 @@
-"""Finding a phrase: a quick look at raw bytes rules pages out, and only clean, masked text can match."""
+"""Finding a phrase. Two quick looks rule pages out: at their bytes, then at what their parser says of them.
+
+Only clean, masked text can match.
+"""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any
 
+from systemscape.model import Sink
+from systemscape.transcript.calls import encode
+from systemscape.transcript.listener import DeafLog, DeafSink, feed
 from systemscape.transcript.messages import Message
+from systemscape.transcript.opening import Reel
 
 _WORDS = re.compile(r"[A-Za-z0-9_]+|[^\x00-\x7f]")
 _MOST_WORDS = 12
@@ -30,6 +39,8 @@ class Phrase:
         self.pattern = re.compile(re.escape(text), re.IGNORECASE)
         words = list(_WORDS.finditer(text))[:_MOST_WORDS]
         self._words = [_spellings(word[0]) for word in sorted(words, key=lambda word: -len(word[0]))]
+        self._longest = max((word[0].lower() for word in words if word[0].isascii()), key=len, default="")
+        self._as_value = re.compile(self._longest.encode() + rb'(?!\w{0,64}+":)')
         self._pairs = [
             re.compile(
                 b"(?:%s).{0,%d}?(?:%s)"
@@ -45,9 +56,49 @@ class Phrase:
     def is_in(self, message: Message) -> bool:
         return bool(self.pattern.search(message.label) or self.pattern.search(message.text))
 
-    def may_be_in(self, raw: bytes) -> bool:
-        """False if no record in these bytes holds the phrase."""
+    def may_name(self, names: Iterable[str]) -> bool:
+        return any(self._longest in str(name).lower() for name in names)
+
+    def may_be_in(self, raw: bytes, *, in_names: bool = True) -> bool:
+        """False if no record in these bytes holds the phrase; without `in_names`, other than in a field's name."""
         raw = raw.lower()
-        return all(any(spelling in raw for spelling in word) for word in self._words) and all(
-            pair.search(raw) for pair in self._pairs
+        return (
+            all(any(spelling in raw for spelling in word) for word in self._words)
+            and (in_names or self._as_value.search(raw) is not None)
+            and all(pair.search(raw) for pair in self._pairs)
         )
+
+
+class _Words(DeafLog, DeafSink):
+    """Keeps whatever a parser says that a message might show."""
+
+    def __init__(self) -> None:
+        self.heard: list[Any] = []
+
+    def session(self, id: str) -> Sink:
+        return self
+
+    def _hear(self, *facts: Any, **named: Any) -> None:
+        """The first fact is a key or a time."""
+        self.heard.append([fact for fact in (*facts[1:], *named.values()) if type(fact) is not float])
+
+    prompt = reply = note = fail_turn = wait = call = result = _hear
+    reasoning = compaction = script = replace = patch = _hear
+
+    def nested(self, key: str, call: Any) -> None:
+        self.heard.append(tuple(call))
+
+    def warn(self, message: str) -> None:
+        self.heard.append(message)
+
+
+def spoken(reel: Reel, raw: bytes) -> bytes:
+    """What the messages of these lines are made from, as JSON. This is far quicker than making them."""
+    words = _Words()
+    parser = reel.start(words)
+    for offset, line in reel.head[:1]:
+        feed(parser, line, offset)
+    for offset, line in enumerate(raw.split(b"\n"), 1):
+        if line:
+            feed(parser, line, offset)
+    return encode(words.heard)

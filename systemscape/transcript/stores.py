@@ -9,7 +9,7 @@ from systemscape.model import Sink
 from systemscape.transcript.calls import encode
 from systemscape.transcript.listener import DeafLog, DeafSink
 from systemscape.transcript.messages import Refused
-from systemscape.transcript.tapes import RowTape
+from systemscape.transcript.tapes import Rows, RowTape
 
 SIGNATURE = b"SQLite format 3\0"
 
@@ -51,13 +51,16 @@ def recognise(path: str, parsers: Iterable[type[Parser]]) -> tuple[type[Database
 
 def session_tape(path: str, kind: type[DatabaseParser], session: str) -> RowTape:
     database = Database(path, kind.tables)
-    try:
-        database.changed()
-        rows = kind(path, DeafLog()).transcript(database.query, session)
-        tape = RowTape(path, ((offset, encode(row)) for offset, row in rows), database.changed)
-    except (Unreadable, UnknownSchema) as error:
-        raise Refused(f"the database cannot be read: {error}") from None
-    finally:
-        database.release()
-    tape.problem = database.omitted
-    return tape
+    database.changed()
+
+    def rows() -> Rows:
+        try:
+            for offset, row in kind(path, DeafLog()).transcript(database.query, session):
+                yield offset, encode(row)
+        except (Unreadable, UnknownSchema) as error:
+            return f"the database cannot be read: {error}"
+        finally:
+            database.release()
+        return database.omitted
+
+    return RowTape(path, rows(), database.changed)

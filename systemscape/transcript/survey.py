@@ -1,4 +1,4 @@
-"""One pass over a whole log, in slices, that keeps offsets only: its lines, branches, outline and faults."""
+"""One pass over a whole log, in slices, that keeps offsets only: its lines, outline and faults."""
 
 from array import array
 from bisect import bisect_right
@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Any
 
 from systemscape.collect.oversize import LINE_BYTES
-from systemscape.model import Action, Cause, Sink
+from systemscape.model import Action, Cause, NestedCall, Sink
 from systemscape.model.events import FAULTS
 from systemscape.transcript.branches import Tree
 from systemscape.transcript.listener import NOT_JSON, DeafLog, DeafSink, feed
@@ -16,7 +16,7 @@ from systemscape.transcript.opening import Reel
 from systemscape.transcript.tapes import PAGE_BYTES
 
 MOST_DIAGNOSTICS = 200  # kinds of them, for each file
-_MOST_OPEN_CALLS = 4096
+_MOST_OPEN_CALLS = _MOST_NAMES = 4096
 _UNFINISHED = "the last line is unfinished"
 
 
@@ -46,14 +46,14 @@ class Survey(DeafLog, DeafSink):
 
     def __init__(self, reel: Reel) -> None:
         self.reel = reel
-        self.tree = Tree()
+        self.tree = Tree(reel)
         self.facts: dict[str, Any] = {}
         self.retracted: set[str] = set()
+        self.argument_names: set[str] | None = set()  # at any depth; None once there are too many to keep
         self.mark_offsets = array("q")
         self.marks = bytearray()
-        self.reunited: dict[
-            int, int
-        ] = {}  # results too far from their calls for a page to see both: each call's offset
+        # Results too far from their calls for a page to see both, with the offset of each one's call.
+        self.reunited: dict[int, int] = {}
         self.late: dict[int, list[int]] = {}  # the offsets of those results, by the page of the call
         self.reached = 0  # bytes of the tape that have been read
         self._voiced: set[int] = set()  # the pages in which a message may begin
@@ -65,6 +65,7 @@ class Survey(DeafLog, DeafSink):
         self._chunk_lines = array("q")
         self._line = 1
         self._offset = 0
+        self._marked = ""  # the key of the last mark
         self._main: str | None = None
         self._guest = _Guest(self)
         self._parser = reel.start(self)
@@ -88,7 +89,6 @@ class Survey(DeafLog, DeafSink):
             self._line, self._spoke = self._line + newlines, False
             self.reached = end
             yield
-        yield from self.tree.solve()
 
     def line(self, offset: int) -> int | None:
         """The number of the line at an offset, once the survey has come that far."""
@@ -115,10 +115,28 @@ class Survey(DeafLog, DeafSink):
 
     def _mark(self, mark: Mark, key: str = "") -> None:
         self._spoke = True
-        self.mark_offsets.append(self._offset)
-        self.marks.append(mark)
+        if not key or key != self._marked:  # a message that streams is told again and again
+            self._marked = key
+            self.mark_offsets.append(self._offset)
+            self.marks.append(mark)
         if self.retracted:
             self.retracted.discard(key)
+
+    def _name(self, arguments: Any) -> None:
+        if self.argument_names is None:
+            return
+        if type(arguments) is dict:
+            self.argument_names.update(arguments)
+            if len(self.argument_names) > _MOST_NAMES:
+                self.argument_names = None
+        elif type(arguments) is not list:
+            return
+        for value in arguments.values() if type(arguments) is dict else arguments:
+            if type(value) is not str:
+                self._name(value)
+
+    def nested(self, key: str, call: NestedCall) -> None:
+        self._name(call.arguments)
 
     def _voice(self, *arguments: Any, **keywords: Any) -> None:
         self._spoke = True
@@ -139,9 +157,6 @@ class Survey(DeafLog, DeafSink):
 
     def omitted(self, message: str) -> None:
         self._fault("", message)
-
-    def link(self, id: str, parent: str | None, *, forks: bool = True) -> None:
-        self.tree.add(self._offset, id, parent, forks)
 
     def compaction(self, at: float, summary: str) -> None:
         self._mark(Mark.COMPACTION)
@@ -182,6 +197,7 @@ class Survey(DeafLog, DeafSink):
         paths: Sequence[str] = (),
     ) -> None:
         self._mark(Mark.EDIT if action is Action.EDIT else Mark.TOOL, key)
+        self._name(arguments)
         self._open_calls.setdefault(key, self._offset)
         if len(self._open_calls) > _MOST_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]

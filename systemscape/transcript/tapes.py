@@ -4,7 +4,7 @@ import os
 import sys
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import accumulate
@@ -20,8 +20,12 @@ WHOLE_LINE_BYTES = 32 << 20  # a longer line has its strings cut
 UNPACKED_BYTES = 512 << 20
 OVERSIZE = b"(this line is too long to read)"
 _CHECKPOINT_BYTES = 256
+_FIRST_BYTES = 1 << 20  # of a tape that must be loaded: what is read at once
 
 Line = tuple[int, bytes]  # its offset, and its bytes without the newline
+Rows = Generator[
+    tuple[int, bytes], None, str | None
+]  # native offsets and records; it returns what went wrong, if anything
 
 
 class Stretch(NamedTuple):
@@ -39,6 +43,7 @@ class Change(Enum):
 
 class Tape:
     has_lines = True  # its lines are those of the file
+    loading = False  # it cannot be read from the middle, and `load` has yet to reach its end
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -48,6 +53,15 @@ class Tape:
 
     def read(self, offset: int, size: int) -> bytes:
         raise NotImplementedError
+
+    def load(self) -> Iterator[None]:
+        """Make more of it readable with each step."""
+        return iter(())
+
+    def load_to(self, size: int) -> None:
+        steps = self.load()
+        while self.loading and self.size < size:
+            next(steps, None)
 
     def refresh(self) -> Change:
         return Change.NONE
@@ -199,17 +213,22 @@ class ZstdTape(_Followed):
         self._grow()
 
     def _grow(self) -> None:
-        if self._frames is None:
-            return
+        self.loading = self._frames is not None
+        self.load_to(self.size + _FIRST_BYTES)
+
+    def load(self) -> Iterator[None]:
         try:
-            while piece := self._frames.read(self._file):
-                if self._pack.size + len(piece) > UNPACKED_BYTES:
+            while self.loading and self._frames and (piece := self._frames.read(self._file)):
+                if self.size + len(piece) > UNPACKED_BYTES:
                     raise Corrupt(f"it unpacks to more than {UNPACKED_BYTES >> 20} MiB")
                 self._pack.append(piece)
-            self.problem = "the last zstd frame is unfinished" * self._frames.torn
+                self.size = self._pack.size
+                yield
+            if self.loading and self._frames:
+                self.problem = "the last zstd frame is unfinished" * self._frames.torn
         except Corrupt as error:
             self.problem, self._frames = f"{error}; the rest is not read", None
-        self.size = self._pack.size
+        self.loading = False
 
     def read(self, offset: int, size: int) -> bytes:
         return self._pack.read(offset, min(size, self.size - offset))
@@ -220,16 +239,29 @@ class RowTape(Tape):
 
     has_lines = False
 
-    def __init__(self, path: str, rows: Iterable[tuple[int, bytes]], changed: Callable[[], bool]) -> None:
+    def __init__(self, path: str, rows: Rows, changed: Callable[[], bool]) -> None:
         super().__init__(path)
-        self._changed = changed
+        self._rows, self._changed = rows, changed
         self._pack = _Pack()
         self._offsets, self._natives = array("q"), array("q")
-        for native, row in rows:
-            self._offsets.append(self._pack.size)
+        self.loading = True
+        self.load_to(_FIRST_BYTES)
+
+    def load(self) -> Iterator[None]:
+        while self.loading:
+            try:
+                native, row = next(self._rows)
+            except StopIteration as end:
+                self.loading, self.problem = False, end.value or ""
+                return
+            self._offsets.append(self.size)
             self._natives.append(native)
             self._pack.append(row + b"\n")
-        self.size = self._pack.size
+            self.size = self._pack.size
+            yield
+
+    def close(self) -> None:
+        self._rows.close()
 
     def read(self, offset: int, size: int) -> bytes:
         return self._pack.read(offset, size)

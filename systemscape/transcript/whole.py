@@ -16,10 +16,11 @@ from systemscape.model import Record
 from systemscape.text import Gate
 from systemscape.transcript import stores
 from systemscape.transcript.calls import indented
-from systemscape.transcript.messages import HIDDEN_ROLES, Diagnostic, Message, Place, Refused
-from systemscape.transcript.opening import Reel, open_reels
+from systemscape.transcript.generic import GenericParser
+from systemscape.transcript.messages import HIDDEN_ROLES, Diagnostic, Form, Message, Part, Place, Refused
+from systemscape.transcript.opening import Opened, Reel, open_reels
 from systemscape.transcript.pages import Page, read_page
-from systemscape.transcript.search import Phrase
+from systemscape.transcript.search import Phrase, spoken
 from systemscape.transcript.survey import Survey
 from systemscape.transcript.tapes import PAGE_BYTES, WHOLE_LINE_BYTES, Change
 
@@ -59,19 +60,25 @@ class Transcript:
         self.version = 0  # moves when messages may have changed
         self._asked = format
         self._reels: list[Reel] = []
-        self._load(session)
+        self._coming: Opened | None = None  # the file as it is now, which takes over once it has loaded
+        self._spent = 0.0  # seconds of work since the file was last read afresh
+        self._adopt(self._open(session))
 
-    def _load(self, session: str | None) -> None:
+    def _open(self, session: str | None) -> Opened:
         try:
-            opened = open_reels(self.path, self._asked, session)
+            return open_reels(self.path, self._asked, session)
         except Refused as refusal:
             reason = str(refusal) if self.private else f"{self.path}: {refusal}"
             raise Refused(self.gate.name(reason)) from None
+
+    def _adopt(self, opened: Opened) -> None:
         self.close()
         self._reels, self._warnings = opened.reels, opened.warnings
         self.session = opened.session
         self.format = self._reels[-1].parser.format
         self.surveys = [Survey(reel) for reel in self._reels]
+        self.loading = self._reels[-1].tape.loading  # its end is not yet in reach, and asking for a message waits
+        self.branched = False  # the branches are known
         self._pages: OrderedDict[int, Page] = OrderedDict()
         self._work: Iterator[None] | None = self._survey()
         self._next_check = 0.0
@@ -80,7 +87,7 @@ class Transcript:
 
     def reload(self, session: str | None = None) -> None:
         """Read the file afresh, or another session of a database. Raises Refused, and then stays as it was."""
-        self._load(session or self.session)
+        self._adopt(self._open(session or self.session))
 
     def sessions(self) -> list[str]:
         """The ids of a database's sessions, newest first; none for any other log. Raises Refused."""
@@ -91,8 +98,9 @@ class Transcript:
             raise Refused("the database can no longer be read") from None
 
     def close(self) -> None:
-        for reel in self._reels:
+        for reel in (*self._reels, *(self._coming.reels if self._coming else ())):
             reel.tape.close()
+        self._coming = None
 
     def __enter__(self) -> Self:
         return self
@@ -103,12 +111,38 @@ class Transcript:
     # Surveying and following.
 
     def _survey(self) -> Iterator[None]:
+        """What the screen needs soonest comes first: the end of the log, then its branches, then all else."""
+        if coming := self._coming:
+            yield from coming.reels[-1].tape.load()
+            self._coming = None
+            self._adopt(coming)
+        if self._reels[-1].tape.loading:
+            size = self.size
+            yield from self._reels[-1].tape.load()
+            self._grown(size)
+        self.loading = False
+        for tree in (survey.tree for survey in self.surveys):
+            version = tree.version
+            yield from tree.run()
+            self.version += version != tree.version
+        self.branched = True
         for survey in self.surveys:
-            before, late = (survey.tree.version, len(survey.retracted)), len(survey.reunited)
+            retracted, late = len(survey.retracted), len(survey.reunited)
             yield from survey.run()
             if late != len(survey.reunited):
                 self._pages.clear()
-            self.version += (before, late) != ((survey.tree.version, len(survey.retracted)), len(survey.reunited))
+            self.version += (retracted, late) != (len(survey.retracted), len(survey.reunited))
+
+    def _grown(self, size: int) -> None:
+        # The last two pages that hold a record may show what was the end of the file.
+        stale = [number for number in sorted(self._pages) if self._pages[number].weight or number >= size // PAGE_BYTES]
+        for number in [number for number in self._pages if number >= min(stale[-2:], default=0)]:
+            del self._pages[number]
+        self.version += 1
+
+    def _finish_loading(self) -> None:
+        while self.loading:
+            self.poll(0)
 
     @property
     def surveyed(self) -> bool:
@@ -125,13 +159,19 @@ class Transcript:
 
     def poll(self, deadline: float) -> bool:
         """Do a slice of work, until `time.monotonic()` passes the deadline. True if there was any."""
-        changed = self._work is None and time.monotonic() >= self._next_check and self.refresh()
+        began = time.monotonic()
+        changed = self._work is None and began >= self._next_check and self.refresh()
         if self._work is None:
             return changed
         for _ in self._work:
             if time.monotonic() >= deadline:
-                return True
-        self._work = None
+                break
+        else:
+            self._work = None
+        if self._spent:
+            self._spent += time.monotonic() - began
+            if self._work is None:
+                self._next_check, self._spent = time.monotonic() + max(_CHECK_SECONDS, _REST_FOR_WORK * self._spent), 0
         return True
 
     def drain(self) -> None:
@@ -141,24 +181,25 @@ class Transcript:
 
     def refresh(self) -> bool:
         """Take in what has been written since the file was last looked at."""
-        began, reel, lost = time.monotonic(), self._reels[-1], self._lost
-        size = reel.tape.size
+        if self._coming:
+            return False
+        began, size, lost = time.monotonic(), self.size, self._lost
         try:
-            change = reel.tape.refresh()
+            change = self._reels[-1].tape.refresh()
             if change is Change.RESET:
-                self.reload()
+                opened = self._open(self.session)
+                self._spent = time.monotonic() - began
+                if opened.reels[-1].tape.loading:
+                    self._coming = opened
+                else:
+                    self._adopt(opened)
         except (OSError, Refused):
             change, self._lost = Change.NONE, "it has changed, and can no longer be read"
         if change is Change.GROWN:
-            # The last two pages that hold a record may show the end of the file.
-            last = (reel.base + size) // PAGE_BYTES
-            stale = [number for number in sorted(self._pages) if self._pages[number].weight or number >= last][-2:]
-            for number in [number for number in self._pages if number >= min(stale, default=0)]:
-                del self._pages[number]
+            self._grown(size)
+        if change is not Change.NONE:
             self._work = self._survey()
-            self.version += 1
-        now = time.monotonic()
-        self._next_check = now + max(_CHECK_SECONDS, _REST_FOR_WORK * (now - began))
+        self._next_check = time.monotonic() + _CHECK_SECONDS
         return change is not Change.NONE or lost != self._lost
 
     # Messages.
@@ -172,6 +213,7 @@ class Transcript:
 
     def locate(self, offset: int) -> Place:
         """The place of the record that an event of this file points to."""
+        self._finish_loading()
         reel = self._reels[-1]
         return Place(reel.base + reel.tape.locate(offset))
 
@@ -200,6 +242,7 @@ class Transcript:
         return not retracted and survey.tree.shows(offset)
 
     def _numbers(self, place: Place, backward: bool) -> range:
+        self._finish_loading()
         last = self.size // PAGE_BYTES
         first = min(max(0, place.offset // PAGE_BYTES), last)
         return range(first, -1, -1) if backward else range(first, last + 1)
@@ -264,9 +307,16 @@ class Transcript:
 
     def _glance(self, phrase: Phrase, number: int) -> bool | None:
         """Whether the lines that start in a page may hold the phrase; None if no line starts there."""
-        reel = self._surveyed_at(number * PAGE_BYTES).reel
+        survey = self._surveyed_at(number * PAGE_BYTES)
+        reel, names = survey.reel, survey.argument_names
         raw = reel.tape.page_bytes(number - reel.base // PAGE_BYTES)
-        return None if raw is None else self.size <= _SEARCHED_EXACTLY_BYTES or phrase.may_be_in(raw)
+        if raw is None or self.size <= _SEARCHED_EXACTLY_BYTES:
+            return None if raw is None else True
+        if self.everything or reel.parser is GenericParser:
+            return phrase.may_be_in(raw)
+        # The only names of fields that a message shows are those of a call's arguments.
+        in_names = not self.surveyed or names is None or phrase.may_name(names)
+        return phrase.may_be_in(raw, in_names=in_names) and phrase.may_be_in(spoken(reel, raw))
 
     # Records.
 
@@ -280,9 +330,12 @@ class Transcript:
     def records(self, message: Message) -> list[Record]:
         return [self.record(offset) for offset in message.offsets]
 
-    def raw_text(self, record: Record) -> str:
+    def raw_part(self, record: Record) -> Part:
         """A record as indented JSON, fit to be shown."""
-        return "" if self.private else self.gate.body(indented(record.raw))
+        return Part(Form.JSON, "" if self.private else indented(record.raw), self.gate)
+
+    def raw_text(self, record: Record) -> str:
+        return self.raw_part(record).text
 
     # The file as a whole.
 
@@ -344,11 +397,11 @@ class Transcript:
         self.drain()
 
     def choose(self, number: int) -> None:
-        """Begin to switch to a branch. It shows once the transcript is `surveyed` again."""
+        """Begin to switch to a branch. It shows once the transcript is `branched` again."""
         chosen, leaf = [(None, None), *self._tips()][number]
         for survey in self.surveys:
             survey.tree.leaf = leaf if survey is chosen else None
-        self._work = self._survey()
+        self.branched, self._work = False, self._survey()
 
     def reveal(self, place: Place) -> None:
         """Choose a branch that the place is on."""

@@ -62,12 +62,13 @@ def test_a_script_keeps_its_nested_calls_merged_by_id(tmp_path):
     assert "/tmp/all" in parts[4][1] and "incomplete" in parts[5][1]
 
 
-def test_packed_rows_and_injected_text_wait_to_be_asked_for(tmp_path):
+def test_a_reply_shows_as_it_streams_and_injected_text_waits_to_be_asked_for(tmp_path):
     log = DeepSeek().prompt("go").user("the rules", kind="plugin")
     data = {"turn": 1, "step": 1, "index": 0, "dt": [20, 25], "texts": ["No", " such", " file"]}
     log.records.append({"type": "text-chunks", "seq0": 4, "time0": 1772442009000, "data": data})
     transcript = opened(log.save(tmp_path))
-    assert told(transcript) == ["go"]
+    assert told(transcript) == ["go", "No such file…"]
+    assert told(opened(log.say("No such file.").save(tmp_path / "later"))) == ["go", "No such file."]
     transcript.everything = True
     rules, packed = [message.text for message in transcript if message.role is Role.INJECTED][-2:]
     assert "the rules" in rules and "No such file" in packed
@@ -102,7 +103,7 @@ def test_a_huge_line_is_whole_up_to_the_limit_and_cut_past_it(tmp_path):
     log = Claude().user("one").say("a" * (3 << 20)).say("b" * (33 << 20)).user("two")
     transcript = opened(log.save(tmp_path))
     one, whole, cut, two = transcript
-    assert (one.text, whole.parts[0].chars, two.text) == ("one", 3 << 20, "two") and cut.parts[0].chars < 70_000
+    assert (one.text, len(whole.text), two.text) == ("one", 3 << 20, "two") and len(cut.text) < 70_000
     assert problems(transcript) == [(3, "a line of more than 32 MiB is not shown whole", 1)]
 
 

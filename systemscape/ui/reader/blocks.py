@@ -15,8 +15,8 @@ from systemscape.ui.reader.styles import DIM, PLAIN, accent
 
 _INDENT: tuple[Span, ...] = ((PLAIN, "  "),)
 _PREVIEW_ROWS = {Form.CODE: 8, Form.DIFF: 14, Form.ERROR: 10, Form.OUTPUT: 4, Form.PROSE: 3, Form.ARGUMENTS: 4}
+_BARS = {Form.OUTPUT: ((DIM, "│ "),), Form.ERROR: ((styles.ERROR, "│ "),)}
 _ERROR_START_LINES = 2
-_LONGEST_OPEN_CHARS = 64 * 1024
 _FACTS_COLUMNS = 40
 _ROOM_FOR_TOKENS = 70  # columns
 _ROOM_FOR_TIMES = 56
@@ -33,7 +33,7 @@ def usual_fold(message: Message) -> Fold:
     if message.role in (Role.RECORD, Role.MALFORMED):
         return Fold.SHUT
     spoken = message.role in (Role.PROMPT, Role.REPLY, Role.FAILURE)
-    return Fold.OPEN if spoken and all(part.chars < _LONGEST_OPEN_CHARS for part in message.parts) else Fold.AJAR
+    return Fold.OPEN if spoken and not any(part.is_long for part in message.parts) else Fold.AJAR
 
 
 @dataclass(slots=True)
@@ -93,8 +93,8 @@ def _part_lines(message: Message, form: Form, text: str, room: int) -> list[Line
         return [Line([(styles.CODE, tool), (PLAIN, f" {rest}")], [(DIM, "↳ ")], _INDENT)]
     if form is Form.REMARK:
         return plain(text, styles.CAUTION)
-    if form in (Form.OUTPUT, Form.ERROR):
-        return plain(text, PLAIN, [(styles.ERROR if form is Form.ERROR else DIM, "│ ")])
+    if form in _BARS:
+        return plain(text, PLAIN, _BARS[form])
     return plain(text, styles.CODE if form is Form.CODE else DIM)
 
 
@@ -105,7 +105,7 @@ def _fitting(lines: list[Line], budget: int, room: int) -> list[Line]:
         rows = 1 + max(0, len(line.text) - 1) // room
         if rows > budget + (len(shown) == len(lines) - 1):  # a last row takes no more room than a count of it
             if budget > 0 and not shown:
-                shown.append(line._replace(spans=[(line.spans[0][0], cut(line.text, budget * room * 7 // 8))]))
+                shown.append(line._replace(spans=[(next(iter(line.spans))[0], cut(line.text, budget * room * 7 // 8))]))
             break
         shown.append(line)
         budget -= rows
@@ -127,8 +127,7 @@ def _preview(block: Block, form: Form, lines: list[Line], unread: int, room: int
     while start and not start[-1].text.strip():
         start.pop()
     more = len(lines) + unread - len(start) - len(end)
-    bar = lines[0].lead if form in (Form.OUTPUT, Form.ERROR) else ()
-    gap = Line([(styles.ASIDE, f"… {plural(more, 'more line' if start else 'earlier line')}")], bar)
+    gap = Line([(styles.ASIDE, f"… {plural(more, 'more line' if start else 'earlier line')}")], _BARS.get(form, ()))
     return [*start, *[gap] * bool(more), *end]
 
 
@@ -136,6 +135,9 @@ def _body(block: Block, parts: list[Part], fold: Fold, room: int) -> Iterator[Li
     message = block.message
     explained = bool(message.summary and message.summary.opening[0])
     for part in parts:
+        if fold is Fold.OPEN and part.is_long:
+            yield from markup.long_text(part, (*_INDENT * part.nested, *_BARS.get(part.form, ())))
+            continue
         text, unread = (part.text, 0) if fold is Fold.OPEN else part.opening
         if fold is Fold.AJAR and part.form is Form.ARGUMENTS and explained:
             block.hides |= bool(text)

@@ -17,7 +17,7 @@ from systemscape.ui.reader.finder import Finder
 from systemscape.ui.reader.keys import COMMANDS, KEYS
 from systemscape.ui.reader.pane import Pane
 from systemscape.ui.reader.pictures import Gallery
-from systemscape.ui.reader.rows import Line, Span, plain
+from systemscape.ui.reader.rows import Line, Span, plain, text_widget
 from systemscape.ui.reader.styles import CAUTION, DIM, PLAIN, STRONG
 
 _WIDEST = 132  # columns of text; longer lines are hard to read
@@ -46,7 +46,7 @@ class LogView(urwid.Widget):
         self._gallery = gallery
         self._pane = Pane(transcript, gallery)
         self._strip = strip.Strip(transcript, lambda: self._pane.extent)
-        self._wanted = None if at_offset is None else transcript.locate(at_offset)  # until the user moves
+        self._wanted = at_offset  # until the user moves
         self._left_crossings: dict[int, int] | None = None  # of the branch being left, during a switch
         self._size = (0, 0)
         self._sheet: Sheet | None = None
@@ -62,25 +62,26 @@ class LogView(urwid.Widget):
     def poll(self, deadline: float) -> bool:
         if self._finder and self._finder.busy:
             return self._finder.poll(deadline)
-        transcript, version = self.transcript, self.transcript.version
+        transcript = self.transcript
+        before = transcript.version, transcript.branched
         if not transcript.poll(deadline):
             return False
-        if transcript.surveyed and self._wanted and self._size[0]:
-            self._go_to_wanted()
-        if transcript.surveyed and self._left_crossings is not None:
+        if transcript.surveyed and self._wanted is not None and self._size[0]:
+            self._go_to(self._wanted)
+        if transcript.branched and self._left_crossings is not None:
             self._go_to_parting(self._left_crossings)
             self._left_crossings = None
-        return transcript.surveyed or transcript.version != version or deadline - self._shown_at > _PROGRESS_SECONDS
+        news = transcript.surveyed or before != (transcript.version, transcript.branched)
+        return news or deadline - self._shown_at > _PROGRESS_SECONDS
 
-    def _go_to_wanted(self) -> None:
-        assert self._wanted
+    def _go_to(self, offset: int) -> None:
+        place = self.transcript.locate(offset)
         if self.transcript.surveyed:
-            self.transcript.reveal(self._wanted)
-        self._pane.sync()
-        if message := self.transcript.near(self._wanted):
-            self._pane.centre(message)
-        if self.transcript.surveyed:
+            self.transcript.reveal(place)
             self._wanted = None
+        self._pane.sync()
+        if message := self.transcript.near(place):
+            self._pane.centre(message)
 
     # Commands.
 
@@ -116,7 +117,7 @@ class LogView(urwid.Widget):
 
     def _search_for(self, text: str) -> None:
         self._finder = Finder(self._pane, text) if text else None
-        self._pane.highlight(self._finder.phrase.pattern if self._finder else None)
+        self._pane.highlight(self._finder.phrase if self._finder else None)
         if self._finder:
             self.find(1)
 
@@ -132,8 +133,8 @@ class LogView(urwid.Widget):
 
     def next_branch(self) -> None:
         transcript = self.transcript
-        if not transcript.surveyed or transcript.branches == 1:
-            self._say("The log has one branch." if transcript.surveyed else "The branches are not known yet.")
+        if not transcript.branched or transcript.branches == 1:
+            self._say("The log has one branch." if transcript.branched else "The branches are not known yet.")
             return
         self._left_crossings = transcript.crossings()
         transcript.choose((transcript.branch + 1) % transcript.branches)
@@ -181,7 +182,8 @@ class LogView(urwid.Widget):
                 identity = transcript.gate.name("  ".join(map(str, record.ids)))
                 lines += [Line([(STRONG, transcript.gate.name(record.type)), (DIM, f"  {identity}")])]
                 lines += [Line([(DIM, f"Source: {transcript.gate.name(record.source)}{where}")])]
-                lines += [*markup.json(transcript.raw_text(record)), Line()]
+                raw = transcript.raw_part(record)
+                lines += [*(markup.long_text(raw) if raw.is_long else markup.json(raw.text)), Line()]
             self._sheet = Sheet(f"Raw JSON: {plural(len(message.offsets), 'record')}", lines)
 
     def diagnose(self) -> None:
@@ -215,11 +217,15 @@ class LogView(urwid.Widget):
         columns = min(_WIDEST, size[0] - beside)
         self._pane.sync((columns, len(body_rows(size))))
         first, self._size = not self._size[0], size
-        if first and self._wanted:
-            self._go_to_wanted()
+        if first and self._wanted is not None:
+            self._go_to(self._wanted)
         return (size[0] - beside - columns) // 2, columns, beside
 
     def keypress(self, size: Any, key: str) -> str | None:
+        if self.transcript.loading:
+            if key in ("q", "esc"):
+                self.leave()
+            return None
         self._arrange(size)  # keys can come faster than frames
         self._said, self._wanted = [], None
         if self._editor and key in ("enter", "esc"):
@@ -239,6 +245,8 @@ class LogView(urwid.Widget):
         return None
 
     def mouse_event(self, size: Any, event: str, button: int, col: int, row: int, focus: bool) -> bool:
+        if self.transcript.loading:
+            return False
         _, _, beside = self._arrange(size)
         rows, clicked = body_rows(size), event.endswith("press") and button == 1
         row -= rows.start
@@ -296,8 +304,11 @@ class LogView(urwid.Widget):
         return [span for item in items if item[1] for span in (item, (PLAIN, "  "))][:-1]
 
     def render(self, size: Any, focus: bool = False) -> urwid.Canvas:
-        margin, columns, beside = self._arrange(size)
         self._shown_at = time.monotonic()
+        if self.transcript.loading:
+            notice = text_widget([(DIM, f"Reading to the end… {count(self.transcript.size)}B")], align="center")
+            return framed(self._title(size[0]), urwid.Filler(notice), bar((), hinted(_HINTS[-1:]), size[0]), size)
+        margin, columns, beside = self._arrange(size)
         if self._sheet:
             self._gallery.show(())
             hints = hinted((("↑↓", "scroll"), ("esc", "back")))

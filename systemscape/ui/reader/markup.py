@@ -7,8 +7,9 @@ from itertools import groupby
 import urwid
 
 from systemscape.text import width
+from systemscape.transcript import Form, Part
 from systemscape.ui.reader import styles
-from systemscape.ui.reader.rows import Line, Span, pieces
+from systemscape.ui.reader.rows import Deferred, Line, Span, pieces
 from systemscape.ui.reader.styles import CODE, DIM, PLAIN, STRONG
 
 _INLINE = re.compile(
@@ -114,6 +115,10 @@ def markdown(text: str, room: int, base: urwid.AttrSpec = PLAIN) -> list[Line]:
     return lines
 
 
+def _diff_style(line: str) -> urwid.AttrSpec:
+    return styles.ADDED if line.startswith("+") else styles.REMOVED if line.startswith("-") else DIM
+
+
 def diff(text: str) -> list[Line]:
     lines = []
     for line in pieces(text):
@@ -123,12 +128,22 @@ def diff(text: str) -> list[Line]:
             lines.append(Line([(STRONG, line.removeprefix("*** "))]))
         elif line.startswith("@@"):
             lines.append(Line([(DIM, "…" if line == "@@" else line)]))
-        elif line.startswith(("+", "-")):
-            colour = styles.ADDED if line[0] == "+" else styles.REMOVED
+        elif (colour := _diff_style(line)) is not DIM:
             lines.append(Line([(colour, line[1:])], [(colour, f"{line[0]} ")], _INSET))
         else:
             lines.append(Line([(DIM, line.removeprefix(" "))], _INSET))
     return lines
+
+
+def long_text(part: Part, margin: Sequence[Span] = ()) -> list[Line]:
+    """Too long for markup, but for the colours of a diff."""
+
+    def paint(text: str) -> list[Span]:
+        return (
+            [(_diff_style(line), line) for line in text.splitlines(True)] if part.form is Form.DIFF else [(PLAIN, text)]
+        )
+
+    return [Line(Deferred(slip, paint), margin) for slip in part.slips()]
 
 
 def json(text: str) -> list[Line]:

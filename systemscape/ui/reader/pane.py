@@ -1,11 +1,10 @@
 """The scrolling messages: a list box over lines that are made as they come into view, with a pinned header."""
 
-import re
 from typing import Any, NamedTuple
 
 import urwid
 
-from systemscape.transcript import END, START, Message, Picture, Place, Transcript
+from systemscape.transcript import END, START, Message, Phrase, Picture, Place, Transcript
 from systemscape.ui.reader.blocks import Block, Fold, lay_out, usual_fold
 from systemscape.ui.reader.pictures import Gallery, Shown
 from systemscape.ui.reader.rows import Row, Span, text_widget
@@ -58,7 +57,7 @@ class Pane(urwid.Widget):
         self.transcript = transcript
         self.current: Message | None = None
         self.following = True  # the end of the log is in view, and stays there
-        self.pattern: re.Pattern[str] | None = None  # to highlight
+        self.phrase: Phrase | None = None  # to highlight
         self._gallery = gallery
         self._size = (80, 24)  # of the list box
         self._fold_all: Fold | None = None
@@ -95,7 +94,7 @@ class Pane(urwid.Widget):
         if position.line not in block.rows:
             if len(block.rows) >= _KEPT_ROWS:
                 block.rows.clear()
-            block.rows[position.line] = Row(block.lines[position.line], self.pattern)
+            block.rows[position.line] = Row(block.lines[position.line], self.phrase.pattern if self.phrase else None)
         return block.rows[position.line]
 
     # Scrolling.
@@ -199,25 +198,24 @@ class Pane(urwid.Widget):
         if self.current:
             self.select(self.current, row or 0)
 
-    def highlight(self, pattern: re.Pattern[str] | None) -> None:
-        self.pattern = pattern
+    def highlight(self, phrase: Phrase | None) -> None:
+        self.phrase = phrase
         for block in self._blocks.values():
             block.rows.clear()
         self._walker.set_focus(self._walker.focus)
 
     def show_match(self, message: Message, after: int | None, *, backward: bool) -> int | None:
         """Unfold a message and scroll to its next line that matches. With no line to start after, always succeed."""
-        assert self.pattern
+        assert self.phrase
         if self._folds.get(message.place) is not Fold.OPEN:
             self._folds[message.place] = Fold.OPEN
             self._blocks.pop(message.place, None)
         lines = self._block_of(message).lines
         numbers = range(len(lines))[:after][::-1] if backward else range(0 if after is None else after + 1, len(lines))
-        number = next((number for number in numbers if self.pattern.search(lines[number].text)), None)
+        number = next((number for number in numbers if lines[number].holds(self.phrase)), None)
         if number is None and after is not None:
             return None
-        match = self.pattern.search(lines[number or 0].text)
-        before = lines[number or 0].text[: match.start() if match else 0]
+        before = self.phrase.pattern.split(lines[number or 0].text, 1)[0]
         depth = max(before.count("\n"), len(before) * 9 // 8 // self._size[0])  # about the row that it is on
         self.current = message
         self._put(Position(message.place, number or 0), self._size[1] // 3 - depth)

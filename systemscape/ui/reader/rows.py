@@ -2,22 +2,34 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import urwid
 
 from systemscape.text import width
+from systemscape.transcript import Phrase, Slip
 from systemscape.ui.reader.styles import MATCH, PLAIN
 
 Span = tuple[urwid.AttrSpec, str]
 _LONGEST_CHARS = 4096  # of a line that is laid out at once
-_MANY_LINES, _BUNDLED_LINES = 20_000, 16
+
+
+class Deferred:
+    """The spans of a slip of a long text, made only when they are asked for."""
+
+    __slots__ = ("_paint", "slip")
+
+    def __init__(self, slip: Slip, paint: Callable[[str], list[Span]]) -> None:
+        self.slip, self._paint = slip, paint
+
+    def __iter__(self) -> Iterator[Span]:
+        return iter(self._paint(self.slip.text))
 
 
 class Line(NamedTuple):
-    spans: Sequence[Span] = ()
+    spans: Iterable[Span] = ()
     lead: Sequence[Span] = ()  # the margin of its first row
     hang: Sequence[Span] | None = None  # that of the rows it wraps onto, where it differs
     clip: bool = False  # for a header or a row of pixels, which must not wrap
@@ -25,6 +37,11 @@ class Line(NamedTuple):
     @property
     def text(self) -> str:
         return "".join(text for _, text in self.spans)
+
+    def holds(self, phrase: Phrase) -> bool:
+        if type(self.spans) is Deferred and not phrase.may_be_in(self.spans.slip.raw.encode(errors="replace")):
+            return False
+        return bool(phrase.pattern.search(self.text))
 
     def inside(self, margin: Sequence[Span]) -> "Line":
         return Line(self.spans, (*margin, *self.lead), self.hang and (*margin, *self.hang), self.clip)
@@ -42,11 +59,7 @@ def pieces(text: str) -> Iterator[str]:
 
 
 def plain(text: str, style: urwid.AttrSpec = PLAIN, margin: Sequence[Span] = ()) -> list[Line]:
-    """Of a very long text of short lines, several share a `Line`, so that unfolding it is quick."""
-    lines = list(pieces(text))
-    if len(lines) > _MANY_LINES and len(text) < len(lines) * _LONGEST_CHARS // _BUNDLED_LINES:
-        lines = ["\n".join(lines[at : at + _BUNDLED_LINES]) for at in range(0, len(lines), _BUNDLED_LINES)]
-    return [Line(((style, line),), margin) for line in lines]
+    return [Line(((style, line),), margin) for line in pieces(text)]
 
 
 def _highlighted(line: Line, pattern: re.Pattern[str]) -> list[Span]:
@@ -61,7 +74,7 @@ def _highlighted(line: Line, pattern: re.Pattern[str]) -> list[Span]:
     return spans
 
 
-def text_widget(spans: Sequence[Span], **options: Any) -> urwid.Text:
+def text_widget(spans: Iterable[Span], **options: Any) -> urwid.Text:
     return urwid.Text([span for span in spans if span[1]] or "", **options)
 
 
