@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from systemscape.harnesses.fields import between, error_message, string
-from systemscape.harnesses.parser import Parser, iso_seconds, text_of
+from systemscape.harnesses.parser import Parser, compacted, iso_seconds, text_of
 from systemscape.harnesses.pi import calls
 from systemscape.harnesses.recent import Recent
-from systemscape.harnesses.tools import arguments_of, summarise
-from systemscape.model import Action, Cause, Detail, Json, Log, Sink
+from systemscape.harnesses.tools import ASK, EDIT, OTHER, SHELL, SPAWN, arguments_of, summarise
+from systemscape.model import Cause, Detail, Json, Log, Sink
 
 _SILENT = frozenset(
     {"thinking_level_change", "label", "context_edit", "credential_pin", "ttsr_injection", "mode_change"}
     | {"service_tier_change", "mcp_tool_selection"}
 )
 _INJECTED_ROLES = ("system", "developer", "custom", "hookMessage", "fileMention", "branchSummary", "compactionSummary")
-_OTHER, _EDIT, _SHELL, _SPAWN = Action.OTHER, Action.EDIT, Action.SHELL, Action.SPAWN
 
 
 def _session_id(name: str) -> str:
@@ -99,8 +98,8 @@ class PiParser(Parser):
             self.detail.injected(at, text_of(message.get("content")) or "\n\n".join(sections))
 
     def trace(self, record: Json, offset: int) -> None:
-        if self.detail:
-            _identify(self.detail, record)
+        if self.detail and type(id := record.get("id")) is str and id and "parentId" in record:
+            self.detail.link(id, record["parentId"])
 
     def _begin(self, header: Json) -> Sink:
         name = os.path.basename(self.path).removesuffix(".jsonl")
@@ -129,10 +128,10 @@ class PiParser(Parser):
             sink.describe(title=string(record.get("name") or record.get("title")))
         elif kind in ("compaction", "branch_summary"):
             _spend(sink, key, record.get("usage"))
-            if self.detail:
-                self.detail.compaction(at, string(record.get("summary")))
+            if kind == "compaction" or self.detail:
+                compacted(sink, self.detail, key, at, string(record.get("summary")))
             else:
-                sink.note(key, at, "Compacted the conversation" if kind == "compaction" else "Left a branch")
+                sink.note(key, at, "Left a branch")
         elif kind in ("usage", "model_usage"):
             _spend(sink, key, record.get("usage"))
         elif kind == "custom_message":
@@ -154,7 +153,7 @@ class PiParser(Parser):
             sink.exit(at)
         elif kind == "tool_execution_start":
             data = record["data"]
-            if data["toolCallId"] in self._open and calls.ACTIONS.get(data.get("toolName")) is not Action.ASK:
+            if data["toolCallId"] in self._open and calls.ACTIONS.get(data.get("toolName")) is not ASK:
                 sink.running(self._open[data["toolCallId"]][0])
 
     def _user(self, sink: Sink, key: str, at: float, message: Json) -> None:
@@ -209,16 +208,16 @@ class PiParser(Parser):
     def _call(self, sink: Sink, key: str, at: float, block: Json) -> None:
         tool = block["name"]
         arguments = arguments_of(block.get("arguments"))
-        action = calls.ACTIONS.get(tool, _OTHER)
-        paths = calls.named_paths(arguments) if action is _EDIT else ()
+        action = calls.ACTIONS.get(tool, OTHER)
+        paths = calls.named_paths(arguments) if action is EDIT else ()
         self._open.put(block.get("id") or key, (key, at))
         sink.call(key, at, tool, action, ", ".join(paths) if paths else summarise(arguments), arguments, paths)
-        if action is _SHELL or action is _SPAWN or tool == "codemode":
+        if action is SHELL or action is SPAWN or tool == "codemode":
             sink.running(key)  # Pi asks for no approval, so a call that can be slow is just slow
         if self.detail:
             if tool == "codemode":
                 self.detail.script(key, string(arguments.get("code")))
-            elif action is _EDIT:
+            elif action is EDIT:
                 calls.show_edits(self.detail, key, tool, arguments)
 
     def _result(self, sink: Sink, own_key: str, at: float, message: Json) -> None:
@@ -230,7 +229,7 @@ class PiParser(Parser):
         paths: Sequence[str] = ()
         if type(details) is not dict:
             details = {}
-        elif calls.ACTIONS.get(tool) is _EDIT:
+        elif calls.ACTIONS.get(tool) is EDIT:
             paths = calls.reported_paths(details)
         elif tool == "bash" and not cause and details.get("exitCode"):
             cause = Cause.ERROR
@@ -288,8 +287,8 @@ def _spend(sink: Sink, key: str, usage: Json | None) -> int:
     """Report a request's tokens, and return their sum."""
     if not usage:
         return 0
-    get = usage.get
-    input, output, read, written = get("input") or 0, get("output") or 0, get("cacheRead") or 0, get("cacheWrite") or 0
+    input, output = usage.get("input") or 0, usage.get("output") or 0
+    read, written = usage.get("cacheRead") or 0, usage.get("cacheWrite") or 0
     total: int = input + output + read + written
     if total:
         sink.usage(key, input, output, read, written)
