@@ -30,9 +30,15 @@ class Watch:
         self._last_alert = -float("inf")
 
     def observe(self, sessions: Sequence[Session]) -> None:
+        """They come by urgency, so the ended, which never alert, are last."""
         known = {}
         for session in sessions:
+            if session.state is State.ENDED:
+                break
             before = self._known.get(session.id)
+            if before and before.state is session.state and session.reason != SLOW_COMMAND:
+                known[session.id] = before
+                continue
             if session.stale and before:
                 known[session.id] = before
                 continue
@@ -44,6 +50,7 @@ class Watch:
                 if state and self._deserves(session, before):
                     self._due[session.id] = session
         self._known = known
+        self._due = {id: session for id, session in self._due.items() if id in known}
 
     def take(self, now: float) -> list[Alert]:
         if not self._due or 0 <= now - self._last_alert < SPACING_SECONDS:

@@ -26,6 +26,9 @@ class ProcessTable:
         """Forget what may have changed. True if a session thought to be over may have a process again."""
         return False
 
+    def relist(self) -> None:
+        """Notice new processes now, not at the next refresh."""
+
     def owns(self, namespace: str) -> bool:
         """Whether a pid from that namespace means anything here."""
         return False
@@ -68,6 +71,7 @@ class HostProcesses(ProcessTable):
         self._listed = False
         self._locks: dict[tuple[int, int, int], int] | None = None
         self._open_files: dict[int, tuple[set[str], float]] = {}
+        self._by_names: dict[tuple[str, ...], list[int]] = {}
         self._folders: dict[int, str] = {}
 
     def refresh(self) -> bool:
@@ -79,6 +83,9 @@ class HostProcesses(ProcessTable):
             return False
         before, self._locks = self._locks, _read_locks()
         return bool(self._locks.keys() - before.keys())
+
+    def relist(self) -> None:
+        self._listed = False
 
     def owns(self, namespace: str) -> bool:
         return "pid:[" not in namespace or bool(self._namespace and self._namespace in namespace)
@@ -132,17 +139,20 @@ class HostProcesses(ProcessTable):
         return pid if pid > 0 else None
 
     def holder(self, path: str, programs: Sequence[str]) -> int | None:
-        named = [pid for pid, entry in self._list().items() if entry.name in programs]
-        return next((pid for pid in named if os.path.realpath(path) in self._files_of(pid)), None)
+        named = self._named(tuple(programs))
+        real = os.path.realpath(path) if named else path
+        return next((pid for pid in named if real in self._files_of(pid)), None)
 
     def working_in(self, folder: str, programs: Sequence[str]) -> Sequence[int]:
         entries = self._list()
         found = {
             pid
-            for pid, (name, _) in entries.items()
-            if (name in programs or name.startswith(_INTERPRETERS))
-            and self._folder_of(pid) == folder
-            and (name in programs or any(os.path.basename(word) in programs for word in self.arguments(pid)[:4]))
+            for pid in self._named((*programs, *_INTERPRETERS))
+            if self._folder_of(pid) == folder
+            and (
+                entries[pid].name in programs
+                or any(os.path.basename(word) in programs for word in self.arguments(pid)[:4])
+            )
         }
         # A launcher and the program that it starts are one agent, and the inner one runs the tools.
         return sorted(found - {entries[pid].parent for pid in found})
@@ -154,11 +164,18 @@ class HostProcesses(ProcessTable):
         except OSError:
             return ""
 
+    def _named(self, names: tuple[str, ...]) -> list[int]:
+        """A name may go on with a version, as in python3.12."""
+        entries = self._list()
+        if names not in self._by_names:
+            self._by_names[names] = [pid for pid, entry in entries.items() if entry.name.rstrip("0123456789.") in names]
+        return self._by_names[names]
+
     def _list(self) -> dict[int, _Entry]:
         if not self._listed:
             import psutil
 
-            pids = set(psutil.pids())
+            pids, known = set(psutil.pids()), len(self._entries)
             for pid in self._entries.keys() - pids:
                 del self._entries[pid]
                 self._folders.pop(pid, None)
@@ -171,6 +188,8 @@ class HostProcesses(ProcessTable):
                         self._entries[pid] = _Entry(process.name(), process.ppid())
                 except psutil.Error:
                     self._entries[pid] = _Entry("", 0)
+            if new or self._young or len(pids) != known:
+                self._by_names.clear()
             self._young, self._listed = new if new != pids else set(), True
         return self._entries
 

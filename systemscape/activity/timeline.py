@@ -7,6 +7,7 @@ from operator import attrgetter, itemgetter
 from systemscape.model import Event
 
 _DISORDER_SECONDS = 3_600  # how far a log's times are allowed to step backwards
+_NEAR_DISORDER_SECONDS = 5  # the same, when only the latest few are wanted, several times a second
 _time_of = attrgetter("at")
 
 
@@ -16,11 +17,14 @@ def newest_first(
     """Each run is the time of its latest event, and its events in the order of its log, which breaks ties."""
     found: list[Event] = []
     for latest, events in sorted(runs, key=itemgetter(0), reverse=True):
-        if latest < start or (limit and len(found) >= limit and found[-1].at >= latest):
+        if latest < start:
             break
-        recent = takewhile(lambda event: event.at >= start - _DISORDER_SECONDS, reversed(events.values()))
+        floor = start - (_NEAR_DISORDER_SECONDS if limit else _DISORDER_SECONDS)
+        recent = takewhile(lambda event: event.at >= floor, reversed(events.values()))  # noqa: B023
         found += islice((event for event in recent if start <= event.at <= end), limit)
-        if limit:
-            found = sorted(found, key=_time_of, reverse=True)[:limit]
+        if limit and len(found) >= limit:
+            found.sort(key=_time_of, reverse=True)
+            del found[limit:]
+            start = found[-1].at
     found.sort(key=_time_of, reverse=True)
     return found
