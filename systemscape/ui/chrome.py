@@ -58,7 +58,8 @@ def _counts(counts: tuple[int, ...], calling: bool, worded: int) -> Line:
     """The first `worded` states are spelt out."""
     parts: list[Line] = []
     for state, number in zip(State, counts, strict=True):
-        text = f"{state.mark()} {number} {state.word}" if state.rank < worded else f"{state.mark()}{number}"
+        word = "need you" if state is State.NEEDS_YOU and number > 1 else state.word
+        text = f"{state.mark()} {number} {word}" if state.rank < worded else f"{state.mark()}{number}"
         if number:
             parts.append((("alarm", f" {text} ") if state is State.NEEDS_YOU and calling else (state, text),))
     return join(parts, (None, "  " if worded else " "))
