@@ -40,7 +40,8 @@ class Office:
     def _desk(self, *, marathons: bool) -> Actor:
         while True:
             agent = hire(self.sim, HARNESSES, self._pace)
-            agent.writer.launch()
+            if self._chance() < 0.3:  # the rest are logs with no process to be seen
+                agent.writer.launch()
             for _ in range(MARATHON_TURNS if marathons else 1 + int(self.sim.random.expovariate(1 / MEAN_TURNS))):
                 yield from self._turn(agent)
             agent.writer.close()

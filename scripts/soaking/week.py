@@ -135,6 +135,7 @@ def week(home: Path, days: float, events_per_second: float, seed: int) -> Iterat
     monitor = TimedMonitor(Scope(home), clock=lambda: sim.now, processes=processes)
     audit = Audit(monitor, sim.tally, office.kept_seconds + 12 * HOUR)
     jumps, samples, date = dict(JUMPS), [], time.localtime(sim.now).tm_yday
+    print(f"{_stamp(sim)}  the start", flush=True)
     with ExitStack() as stack:
         wall = Wall(monitor, stack)
         for check in range(checks):
