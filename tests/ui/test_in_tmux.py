@@ -129,7 +129,7 @@ def test_notify_off_is_silent(tmp_path):
     _, working, _ = team(tmp_path)
     with rigged(tmp_path, flat=True, notify=()) as silent, rigged(tmp_path, flat=True) as ringing:
         working.ask("Which colour?")
-        silent.shows("2 needs you")
-        ringing.shows("2 needs you")
+        silent.shows("2 need you")
+        ringing.shows("2 need you")
         until(lambda: (silent.tick(), ringing.tick(), b"\x07" in ringing.display.received)[-1])
         assert b"\x07" not in silent.display.received
