@@ -10,6 +10,7 @@ from systemscape.harnesses.manifest import Manifest, PathClass
 from systemscape.model import Presence
 
 _CLOCK_SLACK_SECONDS = 2  # a process's start is known only to a second or so
+_STARTUP_SECONDS = 5  # from a harness's start to its first record, when it is started with a prompt
 _COMMAND_CHARS = 40
 
 
@@ -20,7 +21,7 @@ class Life(NamedTuple):
     shared: bool = False  # the process serves many sessions, so its children and terminal say nothing of this one
     launched: float = 0
     gone_at: float = 0  # when it was seen to go; 0 if that was before we looked
-    presence: Presence | None = None  # from the live process, or from one that cannot be checked
+    presence: Presence | None = None  # the process's last word, or that of one that cannot be checked
 
 
 class Subject(NamedTuple):
@@ -41,19 +42,24 @@ class Inspector:
         self.table = table
         self._known: dict[str, tuple[Life, float]] = {}  # and when its `alive` last changed
         self._foreign: set[str] = set()  # sessions whose log grew with no process in sight
+        self._owners: dict[int, str] = {}  # the session that each process found by its folder is tied to
+        self._doubts: dict[str, float] = {}  # a session's last record, when several processes could have written it
 
     def forget(self, id: str) -> None:
+        self._owners = {pid: owner for pid, owner in self._owners.items() if owner != id}
+        self._doubts.pop(id, None)
         self._known.pop(id, None)
         self._foreign.discard(id)
 
     def life(self, subject: Subject, now: float) -> Life:
         id = subject.id
         before, since = self._known.get(id, (Life(), now))
-        life = self._by_presence(subject) or self._by_files(subject, before) or self._by_folder(subject) or Life()
+        life = self._by_presence(subject, before) or self._by_files(subject, before)
+        life = life or self._by_folder(subject, before) or Life()
         if life.alive:
             self._foreign.discard(id)
         elif before.alive:
-            life = Life(False, before.proved, gone_at=now)
+            life = Life(False, before.proved, gone_at=now, presence=before.presence)
         elif before.alive is False and subject.latest > since + _CLOCK_SLACK_SECONDS:
             self._foreign.add(id)
         elif before.alive is False:
@@ -73,11 +79,11 @@ class Inspector:
         command = call.event.text[:_COMMAND_CHARS]
         return any(command in " ".join(self.table.arguments(child)) for child in children)
 
-    def _by_presence(self, subject: Subject) -> Life | None:
+    def _by_presence(self, subject: Subject, before: Life) -> Life | None:
         best = None
         for presence in sorted(subject.presences, key=_time_of):
             if presence.pid is None:
-                found = self._by_folder(subject) or Life()
+                found = self._by_folder(subject, before) or Life()
                 best = found._replace(presence=presence)
             elif not self.table.owns(presence.namespace):
                 best = best if best and best.alive else Life(presence=presence)
@@ -101,18 +107,39 @@ class Inspector:
         shared = before.shared if before.pid == pid else manifest.daemon in self.table.arguments(pid)
         return Life(True, True, pid, shared, process.started)
 
-    def _by_folder(self, subject: Subject) -> Life | None:
+    def _by_folder(self, subject: Subject, before: Life) -> Life | None:
         """Where a harness leaves nothing better: its program has run in the project since before the last record."""
         manifest = subject.manifest
         if manifest is None or manifest.holds_log or not manifest.programs or not subject.project:
             return None
         if any(place.path_class is PathClass.LIVE for place in manifest.places):
             return None
-        processes = filter(None, map(self.table.get, self.table.working_in(subject.project, manifest.programs)))
-        writers = [process for process in processes if process.started <= subject.latest + _CLOCK_SLACK_SECONDS]
-        if subject.newer >= len(writers):
+        if before.pid and self._owners.get(before.pid) == subject.id:
+            if before.pid in self.table.working_in(subject.project, manifest.programs) and self.table.get(before.pid):
+                return Life(True, True, before.pid)
+            del self._owners[before.pid]
+        pids = self.table.working_in(subject.project, manifest.programs)
+        if pids and not subject.newer and not before.alive and subject.latest > before.gone_at:
+            self.table.relist()  # its own process may be newer than the list
+            pids = self.table.working_in(subject.project, manifest.programs)
+        return self._tie(subject, before, list(filter(None, map(self.table.get, pids))))
+
+    def _tie(self, subject: Subject, before: Life, running: Sequence[Process]) -> Life | None:
+        """A process has one session at a time, and keeps it until it goes or starts another."""
+        writers = [process for process in running if process.started <= subject.latest + _CLOCK_SLACK_SECONDS]
+        if before.pid or subject.latest <= before.gone_at:  # it has lost its process, so only a resume can have it
+            since = subject.latest - _STARTUP_SECONDS
+            writers = [process for process in writers if process.started > since and process.pid not in self._owners]
+        free = [process for process in writers if process.pid not in self._owners]
+        choices = free if free or subject.newer else writers
+        if not choices or subject.newer >= len(running):
             return None
-        return Life(True, True, writers[0].pid) if len(writers) == 1 else Life(True)
+        # If one of two possible writers has gone, it may be the wrong one that is left.
+        if len(choices) > 1 or (len(writers) == 1 and self._doubts.get(subject.id) == subject.latest):
+            self._doubts[subject.id] = subject.latest
+            return Life(True)
+        self._owners[choices[0].pid] = subject.id
+        return Life(True, True, choices[0].pid)
 
 
 def _time_of(presence: Presence) -> float:

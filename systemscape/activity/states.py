@@ -73,7 +73,8 @@ def _after_exit(case: Case, now: float) -> Verdict:
     turn, life = case.turn, case.life
     certain = life.proved or bool(turn.exited)
     left = min(now, life.gone_at or turn.exited or case.latest)
-    if turn.outcome is None:
+    # A harness may log nothing of an interrupt that comes before the reply.
+    if turn.outcome is None and (case.is_subagent or not _says_idle(case)):
         return Verdict(State.ENDED, "stopped in mid-turn", certain, left, _last_words(turn))
     verdict = _failing(case, None) or _at_rest(case)
     if case.is_subagent and verdict.state is State.DONE:
@@ -154,7 +155,7 @@ def _working(case: Case, status: Status | None, now: float) -> Verdict | None:
 
     if case.subagents:
         return working("waiting for subagents", life.proved)
-    if life.presence and status is Status.IDLE and life.presence.at >= turn.latest - _LAG_SECONDS:
+    if status and _says_idle(case):
         return None
     if life.presence and status is Status.BUSY:
         silence = now - max(case.latest, life.presence.at)
@@ -192,6 +193,11 @@ def _at_rest(case: Case) -> Verdict:
     reason = INTERRUPTED if turn.outcome is Outcome.INTERRUPTED else "finished"
     certain = turn.outcome is not Outcome.SEEMS_FINISHED or bool(presence and presence.status is Status.IDLE)
     return Verdict(State.DONE, reason, certain, min(turn.latest, case.latest), _last_words(turn))
+
+
+def _says_idle(case: Case) -> bool:
+    presence = case.life.presence
+    return bool(presence and presence.status is Status.IDLE and presence.at >= case.turn.latest - _LAG_SECONDS)
 
 
 def _reopened(case: Case) -> bool:
