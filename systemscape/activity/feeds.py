@@ -108,7 +108,8 @@ class LineFeed(Feed):
         return (is_settled(tailer.stamp.modified) and self.finish()) or fed
 
     def restless(self) -> bool:
-        return self.behind or self._tried != self.tailer.buffer.offset
+        buffer = self.tailer.buffer
+        return self.behind or (self._tried != buffer.offset and bool(buffer.unended))
 
     def has_reached(self, other: Feed) -> bool:
         return isinstance(other, LineFeed) and self.tailer.buffer.offset >= other.tailer.buffer.offset

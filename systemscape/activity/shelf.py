@@ -108,7 +108,7 @@ class Shelf:
         if self._sidecars:
             ids = {id for source in chosen if source.feed for id in source.feed.journal.ledgers}
             chosen += [source for source in self._sidecars if source.speaks_for(ids)][:_ACTIVE_LIMIT]
-        return [source for source in chosen if not source.closed]
+        return chosen
 
     def _enqueue(self, sources: Iterable[Source]) -> None:
         """A file that has just changed goes ahead of the backlog."""
@@ -126,6 +126,7 @@ class Shelf:
         return changed
 
     def _follow_up(self, source: Source) -> None:
+        self._bequeath(source)
         if source.displaced:
             self.crawler.relist(source.path)
         elif source.behind:
@@ -134,6 +135,13 @@ class Shelf:
             self._backfills[source] = None
         else:
             self._backfills.pop(source, None)
+
+    def _bequeath(self, source: Source) -> None:
+        """A log may have been copied before it was emptied or deleted."""
+        forsaken, source.forsaken = source.forsaken, {}
+        for heir in self.sources if forsaken else ():
+            if heir is not source and heir.inherit(forsaken):
+                self._queue[heir] = None
 
     def _restock(self) -> None:
         """Match the new selection to the sources, so that a file is not read again even if it was renamed."""
@@ -164,6 +172,8 @@ class Shelf:
             self.sources.append(source)
         for source in spare.values():
             source.close()
+            self._bequeath(source)
             for group in (self._active, self._queue, self._backfills):
                 group.pop(source, None)
+        self.living = set(self.living).difference(spare.values())
         self._sidecars = [source for source in self.sources if source.found.sidecar]

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from systemscape.activity.feeds import DatabaseFeed, DocumentFeed, Feed, LineFeed
 from systemscape.activity.journal import Journal
@@ -32,7 +32,7 @@ class Source:
         self.pending = True  # not yet read to the end
         self.resets: Counter[Reset] = Counter()
         self.displaced = False  # its path now names another file, or none: it may have been moved
-        self.closed = False
+        self.forsaken: dict[str, float] = {}  # sessions whose events it may have let go, and when each began
         self.stirred_at = -math.inf  # when it was last seen to change, by the monotonic clock
         self._rule = found.rule
         self._store = store
@@ -40,7 +40,8 @@ class Source:
         self._window = window
         self._tail_first = tail_first
         self._rebuild: Feed | None = None
-        self._stale = False  # the feed describes a file that is no more
+        self._stale = False  # the feed has stopped, and waits for the rebuild
+        self._overtaken: Feed | None = None  # the feed, if it describes a file that is no more
         self._stopped: Unplaced | OSError | None = None  # why the last try failed
         self._stamp = (0, 0, 0)
 
@@ -131,9 +132,16 @@ class Source:
             self._reset(Reset.REPLACED)
         return moved or displaced or self.behind
 
+    def inherit(self, forsaken: Mapping[str, float]) -> bool:
+        """If it is a copy of one of those sessions, whose events counted only in the original, start it again."""
+        ledgers = self.feed.journal.ledgers if self.feed else {}
+        if all(ledgers[id].first != forsaken[id] for id in forsaken.keys() & ledgers.keys()):
+            return False
+        self._restart()
+        return True
+
     def close(self) -> None:
-        self.closed = True
-        self._retire(())
+        self._forsake(self.feed)
         for feed in filter(None, (self.feed, self._rebuild)):
             feed.journal.close()
 
@@ -174,18 +182,24 @@ class Source:
         if isinstance(rebuild, DocumentFeed) and rebuild.journal.malformed and not self.feed.journal.malformed:
             rebuild.fall_back_on(self.feed.journal)
         else:
-            self._retire(rebuild.journal.ledgers)  # a file emptied and then written again holds no news
             rebuild.journal.succeed(self.feed.journal)
-        self.feed = rebuild
+            self._forsake(self._overtaken)
+        self.feed, self._overtaken = rebuild, None
         return True
 
-    def _retire(self, but: Container[str]) -> None:
-        for id, ledger in self.feed.journal.ledgers.items() if self.feed else ():
-            if id not in but:
+    def _forsake(self, feed: Feed | None) -> None:
+        """If its events turn up again, here or in a copy, they are no news."""
+        for id, ledger in feed.journal.ledgers.items() if feed else ():
+            if ledger.latest:
                 self._store.retire(ledger.id, ledger.latest)
+                self.forsaken[id] = ledger.first
 
     def _reset(self, reset: Reset) -> None:
         self.resets[reset] += 1
+        self._overtaken = self.feed
+        self._restart()
+
+    def _restart(self) -> None:
         if self._rebuild:
             self._rebuild.journal.close()
         self._rebuild, self._stale, self._tail_first = None, self.feed is not None, False

@@ -146,12 +146,13 @@ class Crawler:
     def _check_hot(self) -> None:
         for tree, folder in self._hot:
             tree.check(folder)
-        for path in self._pins.paths:  # a living session's subagents appear in a folder named after its log
-            for tree in self.trees:
-                own = [tree.folders[stem]] if (stem := path.removesuffix(".jsonl")) in tree.folders else []
-                for folder in own:
-                    tree.check(folder)
-                    own += folder.folders.values() if len(own) < _RECENT_LIMIT else ()
+        # A living session's subagents appear in a folder named after its log.
+        stems = {path.removesuffix(".jsonl") for path in self._pins.paths}
+        for tree in self.trees:
+            own = [tree.folders[stem] for stem in stems if stem in tree.folders]
+            for folder in own:
+                tree.check(folder)
+                own += folder.folders.values() if len(own) < _NURSERY_LIMIT else ()
 
     def _pay_sweep(self, deadline: float) -> bool:
         """False if the deadline came first."""
@@ -174,12 +175,12 @@ class Crawler:
                 for folder in (batch := folders[start : start + _SWEEP_STEP]):
                     tree.check(folder)
                 yield len(batch)
-            files = [file for files in tree.files for file in files]
-            for start in range(0, len(files), _SWEEP_STEP):
-                for file in (some := files[start : start + _SWEEP_STEP]):
-                    if tree.refresh(file) and file.path not in self._selected:
-                        self._selection_due = True
-                yield len(some)
+            for rule, group in zip(tree.rules, tree.files, strict=True):
+                files = list(group)
+                for start in range(0, len(files), _SWEEP_STEP):
+                    for file in tree.refresh(some := files[start : start + _SWEEP_STEP], rule):
+                        self._selection_due |= file.path not in self._selected
+                    yield len(some)
 
 
 def _nurseries(tree: Tree) -> Iterator[Folder]:

@@ -4,7 +4,7 @@ import heapq
 import itertools
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from systemscape.collect.files import is_settled, modified_at
@@ -40,7 +40,7 @@ class Folder:
     identity: tuple[int, int] = (0, 0)
     changed: float = _UNSURE  # its ctime before its last listing, which a change of permissions moves too
     newest: float = 0  # the latest mtime seen on it or its files
-    queued: bool = False
+    queued: bool = False  # until its listing ends, so that a huge, busy folder cannot keep the rest waiting
     files: dict[str, File] = field(default_factory=dict)
     folders: dict[str, "Folder"] = field(default_factory=dict)
 
@@ -76,7 +76,6 @@ class Tree:
         while entries < _STEP_ENTRIES and (self._listing or self._queue):
             if self._listing is None:
                 folder = heapq.heappop(self._queue)[2]
-                folder.queued = False
                 if self.folders.get(folder.path) is not folder:
                     continue
                 self._listing = self._list(folder)
@@ -96,26 +95,23 @@ class Tree:
             if force or status.st_ctime != folder.changed:
                 self._enqueue(folder, status)
 
-    def refresh(self, file: File) -> bool:
-        """Look at a file's mtime again. True if it has moved."""
-        known, file.modified = file.modified, self._written(file.number, file.path, modified_at(file.path))
-        if file.modified == known:
-            return False
-        file.folder.newest = max(file.folder.newest, file.modified)
-        return True
-
-    def _written(self, number: int, path: str, modified: float) -> float:
-        """A database's own file can lie still for days while its -wal file takes every write."""
-        return max(modified, modified_at(path + "-wal")) if self.rules[number].database else modified
+    def refresh(self, files: Iterable[File], rule: Rule) -> Iterator[File]:
+        """Look at their mtimes again, and yield those that have moved."""
+        written_at = _database_written_at if rule.database else modified_at
+        for file in files:
+            if (modified := written_at(f"{file.folder.path}/{file.name}")) != file.modified:
+                file.modified, file.folder.newest = modified, max(file.folder.newest, modified)
+                yield file
 
     def _enqueue(self, folder: Folder, status: os.stat_result | None) -> None:
+        if folder.queued:
+            return
         folder.changed = status.st_ctime if status and is_settled(status.st_ctime) else _UNSURE
         if status:
             folder.identity = status.st_dev, status.st_ino
             folder.newest = max(folder.newest, status.st_mtime)
-        if not folder.queued:
-            folder.queued = True
-            heapq.heappush(self._queue, (-folder.newest, next(self._order), folder))
+        folder.queued = True
+        heapq.heappush(self._queue, (-folder.newest, next(self._order), folder))
 
     def _list(self, folder: Folder) -> Iterator[int]:
         """Yields _STEP_ENTRIES at each pause, and a smaller count at the end."""
@@ -140,6 +136,7 @@ class Tree:
             self.changed = True
         if gaps:
             self.gaps[folder] = gaps
+        folder.queued = False
         yield entries % _STEP_ENTRIES
 
     def _take_entries(self, folder: Folder, files: set[str], folders: set[str], gaps: list[Gap]) -> Iterator[None]:
@@ -212,7 +209,7 @@ class Tree:
     def _add(self, folder: Folder, name: str, number: int, modified: float) -> None:
         rule = self.rules[number]
         if rule.database:
-            modified = self._written(number, f"{folder.path}/{name}", modified)
+            modified = _database_written_at(f"{folder.path}/{name}")
         if modified < self._since and not rule.timeless:
             return
         file = folder.files[name] = File(name, folder, number, modified)
@@ -252,3 +249,8 @@ class Tree:
             self._drop(file)
         for inner in folder.folders.values():
             self._forget(inner)
+
+
+def _database_written_at(path: str) -> float:
+    """Its own file can lie still for days while the -wal file takes every write."""
+    return max(modified_at(path), modified_at(path + "-wal"))
