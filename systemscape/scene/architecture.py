@@ -46,7 +46,6 @@ class Shape(NamedTuple):
 class Plan(NamedTuple):
     parts: Parts  # (rows, width)
     foot: int  # the row of the middle of its base
-    floors: int
 
 
 # Each tier is the share of the height at which it ends, and its share of the width. Then comes the mast's length.
@@ -61,7 +60,13 @@ _DESIGNS = (
 )
 _GLAZING = ((1, 0), (1, 1, 0), (1,))  # punched, paired and ribbon windows
 DESIGNS = len(_DESIGNS) * len(_GLAZING)
+BLOCK = 1  # the design that is a plain box
 _CHANCE = np.frombuffer(random.Random(1).randbytes(64 * 64), np.uint8).reshape(64, 64)
+
+
+def floors_in(height: float, depth: int, grain: int) -> int:
+    """Those that show however the height is rounded. From the rounded one, colours would shuffle in a move."""
+    return max(1, (int(height) - 2 - depth // 2) // (2 * grain))
 
 
 def draft(shape: Shape) -> Plan:
@@ -71,10 +76,9 @@ def draft(shape: Shape) -> Plan:
         tiers = ((1.0, 1.0),)
     elif width < 9 and len(tiers) > 2:  # a setback is a whole pixel, and there is room for one
         tiers = (tiers[0], (1.0, 0.66))
-    mast = round(mast_share * min(width, height / 2)) if width >= 4 else 0
+    mast = round(mast_share * min(width * 0.8, height / 3)) if width >= 4 else 0
     foot = height + max(depth // 2 + 1, mast)
     parts = np.zeros((foot + depth - depth // 2 + 1, width), np.int16)
-    floors = max(1, (height - depth // 2 - 1) // (2 * grain))
     base = 0
     for ends, share in tiers:
         inset = min(round(width * (1 - share) / 2), (width - 1) // 2)
@@ -93,7 +97,7 @@ def draft(shape: Shape) -> Plan:
         base = top
     thick = max(1, grain - 1)
     parts[foot - height - mast : foot - height, (width - thick) // 2 : (width + thick) // 2] = Part.MAST
-    return Plan(parts, foot, floors)
+    return Plan(parts, foot)
 
 
 _BASEMENT = 1  # bare rows under the lowest floor; further ones repeat the last
@@ -134,7 +138,7 @@ def _storeys(design: int, width: int, left: int, grain: int, dark: bool, rows: i
     level = np.arange(rows - _BASEMENT, -_BASEMENT, -1)[:, None] - 1
     floor = level // (2 * grain)
     marked = (lit > Part.WINDOWS + 1) & (not dark)  # a failure or a commit always has a window to show in
-    on = ((_CHANCE[floor % 64, bays] < (96 if dark else 232)) | marked) & (lit > 0)
+    on = ((_CHANCE[floor % 64, bays] < (90 if dark else 232)) | marked) & (lit > 0)
     return np.where(on & (level >= 0) & (level % (2 * grain) >= grain), lit + 4 * floor, bare).astype(np.int16)
 
 

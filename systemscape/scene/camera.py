@@ -1,16 +1,24 @@
 """Where the camera is, how it gets somewhere else, and where that puts things on the picture.
 
-The camera is level and the horizon keeps its row, so walls are vertical and the sky never has to be sent again.
+The horizon keeps its row and walls are vertical, so the sky never has to be sent again. The near ground is seen from
+above, as on a map, and curves away to the horizon: in true perspective the far islands would pile up in a thin band.
 """
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from systemscape.scene.layout import HOME_YAW
 
-HORIZON = 0.36  # of the picture's height, from the top
-NEAREST = 4.0  # times nearer than the target: anything closer has left by the bottom of the picture
+HORIZON = 0.26  # of the picture's height, from the top
+BEND = 0.11  # of the picture's height: within this of the horizon, the ground is curving away
+PERSPECTIVE = 0.28  # sizes go with this power of the distance below the horizon; 1 would be true perspective
+LARGEST = 1.15  # times its size at the target: a near tower slides out under the camera, and never fills it
+RAMP = 0.24  # the share of a move spent gathering speed, and again losing it
+Rows = TypeVar("Rows", float, NDArray[np.float32])
 
 
 class Pose(NamedTuple):
@@ -19,10 +27,11 @@ class Pose(NamedTuple):
     yaw: float = HOME_YAW
     zoom: float = -2.5  # the log of the share of the picture's height that a world unit takes at that point
     foot: float = 0.8  # how far down the picture that point is
-    tilt: float = 0.0  # the log of how much more steeply than usual it looks down
+    slope: float = 0.4  # how long a step away looks beside a step across
+    tilt: float = 0.0  # the log of how much more steeply than that the user has it look down
 
 
-STILL = Pose(0, 0, 0, 0, 0, 0)  # as a velocity
+STILL = Pose(0, 0, 0, 0, 0, 0, 0)  # as a velocity
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +53,7 @@ class Move:
         if t >= self.ends:
             return Pose(*(goal + drift * (t - self.ends) for goal, drift in zip(self.goal, self.drift, strict=True)))
         s = max(t - self.began, 0) / self.seconds
-        gone, launch, landing = s * s * (3 - 2 * s), s * (1 - s) ** 2 * self.seconds, s * s * (s - 1) * self.seconds
+        gone, launch, landing = _eased(s), s * (1 - s) ** 2 * self.seconds, s * s * (s - 1) * self.seconds
         parts = zip(self.start, self.velocity, self.goal, self.drift, strict=True)
         return Pose(*(a + (b - a) * gone + va * launch + vb * landing for a, va, b, vb in parts))
 
@@ -53,6 +62,13 @@ class Move:
         here, instant = self.at(t), 1e-3
         velocity = Pose(*((b - a) / instant for a, b in zip(here, self.at(t + instant), strict=True)))
         return Move(here, velocity, goal, drift, t, seconds)
+
+
+def _eased(share: float) -> float:
+    """The share of the way gone. Its speed is level in the middle, as the top speed sets the peak of the output."""
+    if share > 0.5:
+        return 1 - _eased(1 - share)
+    return (share * share / (2 * RAMP) if share < RAMP else share - RAMP / 2) / (1 - RAMP)
 
 
 def resting(pose: Pose, t: float, drift: Pose = STILL) -> Move:
@@ -64,30 +80,49 @@ class View:
 
     def __init__(self, pose: Pose, width: int, height: int) -> None:
         self.pose, self.width, self.height = pose, width, height
-        self.horizon = horizon_row(height)
-        self.focal = max(width * 0.8, height * 0.6) / math.exp(pose.tilt)
+        self.horizon = horizon_row(width, height)
         self.scale = math.exp(pose.zoom) * height  # pixels to a world unit at the target
-        self.distance = self.focal / self.scale
         self.drop = max(pose.foot * height - self.horizon, 0.5)  # from the horizon to the target
+        self.pace = pose.slope * math.exp(pose.tilt) * self.scale  # rows of the map to a world unit
+        self._bend = (BEND * height) ** 2
+        self._target = self.flatten(self.drop)
         # From far off, all towers are drawn taller, so that a large city has a skyline too.
-        self.stretch = 1 + min(max(-2.45 - pose.zoom, 0) * 0.62, 1.2)
+        self.stretch = 1 + min(max(-2.9 - pose.zoom, 0) * 0.5, 0.8)
         self.cos, self.sin = math.cos(pose.yaw), math.sin(pose.yaw)
 
+    def flatten(self, below: Rows) -> Rows:
+        """From pixels below the horizon to the row of a map that does not curve."""
+        return below - self._bend / below
+
+    def curve(self, flat: float) -> float:
+        """The inverse of `flatten`."""
+        return (flat + math.sqrt(flat * flat + 4 * self._bend)) / 2
+
     def project(self, x: float, z: float) -> tuple[float, float, float]:
-        """The column and row of a point on the ground, and how many times nearer it is than the target."""
+        """The column and row of a point on the ground, and the pixels to a world unit there."""
         x, z = x - self.pose.x, z - self.pose.z
-        depth = self.distance + x * self.sin + z * self.cos
-        nearness = self.distance / depth if depth * NEAREST > self.distance else NEAREST
-        column = self.width / 2 + (x * self.cos - z * self.sin) * self.scale * nearness
-        return column, self.horizon + self.drop * nearness, nearness
+        below = self.curve(self._target - (x * self.sin + z * self.cos) * self.pace)
+        size = self.scale * (below / self.drop) ** PERSPECTIVE
+        column = self.width / 2 + (x * self.cos - z * self.sin) * size
+        return column, self.horizon + below, min(size, self.scale * LARGEST)
 
-    def size(self, nearness: float) -> float:
-        """Pixels to a world unit of a tower's breadth.
+    def survey(self, below: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """For rows that far below the horizon: how far beyond the target each is, and its pixels to a world unit."""
+        sizes = self.scale * (below / self.drop) ** PERSPECTIVE
+        return (self._target - self.flatten(below)) / self.pace, sizes.astype(np.float32)
 
-        Near towers grow less than perspective would have them, so they slide out under the camera and never fill it.
-        """
-        return self.scale * (nearness if nearness < 1 else 1.25 - 0.25 / nearness)
+    def squash(self, row: float, size: float) -> float:
+        """How high a circle on the ground looks beside its width."""
+        below = (row - self.horizon) ** 2
+        return self.pace * below / (below + self._bend) / size
 
 
-def horizon_row(height: int) -> int:
-    return round(height * HORIZON / 2) * 2
+def travel(start: Pose, end: Pose, size: tuple[int, int]) -> float:
+    """Roughly how far the city moves between two poses, in lengths of the picture's longer side."""
+    x, z, yaw, zoom, foot, slope, tilt = (abs(new - old) for new, old in zip(end, start, strict=True))
+    shift = math.hypot(x, z) * math.exp((start.zoom + end.zoom) / 2) + foot
+    return shift * size[1] / max(size) + (yaw + zoom + slope + tilt) * 0.35
+
+
+def horizon_row(width: int, height: int) -> int:
+    return round(min(height * HORIZON, width * 0.36) / 2) * 2

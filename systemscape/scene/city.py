@@ -6,14 +6,14 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from itertools import count
 
 from systemscape.model import Band, Session, State
-from systemscape.scene.layout import Layout, Plot, position
+from systemscape.scene.layout import TALL, WIDE, Layout, Plot, position
 
 MOST_TOWERS = 256
 RISE_SECONDS = 2.0
-LOWEST = 2.1  # world units
+LOWEST = 2.6  # world units
+DORMANT = 0.36  # of its height, that an ended tower keeps while others are alive
 
 
 class Happening(Enum):
@@ -29,18 +29,24 @@ class Tower:
     session: Session
     district: str
     plot: Plot
-    x: float
-    z: float
     seed: int  # picks its architecture
     goal: float  # the height that it has, or is on its way to; 0 once its session has left
     start: float  # the height that it set out from
     moved: float  # when it set out
     happenings: dict[Happening, tuple[float, Band]] = field(default_factory=dict)  # when each began
+    x: float = field(init=False)
+    z: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.stand(self.plot)
+
+    def stand(self, plot: Plot) -> None:
+        self.plot, (self.x, self.z) = plot, position(plot)
 
     @property
     def breadth(self) -> float:
         """From its left corner to its right, in world units."""
-        return 1.15 if self.session.parent else 1.5 + self.seed % 3 * 0.1
+        return 1.25 if self.session.parent else 1.65 + self.seed % 3 * 0.1
 
     def height(self, t: float) -> float:
         left = 1 - (t - self.moved) / RISE_SECONDS
@@ -57,6 +63,13 @@ def needs_you(session: Session) -> bool:
     return session.state is State.NEEDS_YOU and not session.seen
 
 
+def _largest_first(sessions: list[Session]) -> list[tuple[str, list[Session]]]:
+    districts: dict[str, list[Session]] = {}
+    for session in sessions:
+        districts.setdefault(session.district, []).append(session)
+    return sorted(districts.items(), key=lambda item: (-len(item[1]), item[0]))
+
+
 class City:
     def __init__(self) -> None:
         self.layout = Layout()
@@ -69,6 +82,7 @@ class City:
         self.version = 0  # changes with any session
         self.outline = 0  # changes with the skyline
         self.rising_until = self.busy_until = -math.inf
+        self._lively = False
 
     def update(self, sessions: Sequence[Session], t: float) -> None:
         self.calling = [session for session in sessions if session.calling]
@@ -80,27 +94,40 @@ class City:
         wanted = {session.id: session for session in shown}
         changed = self._dismiss(wanted, t)
         opening = not self.towers
-        arrivals: dict[str, list[Session]] = {}
+        lively = any(session.state is not State.ENDED for session in shown)
+        turned, self._lively = lively != self._lively, lively
+        arrivals: list[Session] = []
         for session in wanted.values():
             tower = self.towers.get(session.id)
             if tower and tower.district != session.district:
                 self._remove(tower)
                 tower = None
             if tower is None:
-                arrivals.setdefault(session.district, []).append(session)
+                arrivals.append(session)
                 if needs_you(session) and not opening:
                     self.fresh[session.id] = None
-            elif tower.session is not session or not tower.goal:
+            elif tower.session is not session or not tower.goal or turned:
                 self._revise(tower, session, t)
                 changed = True
-        for district in sorted(arrivals, key=lambda district: (-len(arrivals[district]), district)):
-            self._build(district, arrivals[district], t)
+        for district, newcomers in _largest_first(arrivals):
+            self._build(district, newcomers, t)
         if changed or arrivals:
             self.standing = sorted((self.towers[id] for id in wanted), key=lambda tower: tower.session.urgency)
             self.living = [tower for tower in self.standing if tower.session.state is not State.ENDED]
             self.fresh = {id: None for id in self.fresh if id in wanted and needs_you(wanted[id])}
             self.version += 1
         self.sweep(t)
+
+    def suit(self, width: int, height: int) -> None:
+        """Lay the islands out again if the picture has turned from wide to tall, or back."""
+        aspect = TALL if height > width * 1.15 else WIDE
+        if aspect != self.layout.aspect:
+            self.layout = Layout(aspect)
+            for district, sessions in _largest_first([tower.session for tower in self.towers.values()]):
+                for session, plot in self._allot(district, sessions):
+                    self.towers[session.id].stand(plot)
+            self.outline += 1
+            self.version += 1
 
     def find(self, id: str | None) -> Tower | None:
         """The tower of a session that has not left."""
@@ -131,7 +158,7 @@ class City:
                 self._resize(tower, 0, t)
         return bool(gone)
 
-    def _build(self, district: str, sessions: list[Session], t: float) -> None:
+    def _allot(self, district: str, sessions: list[Session], beside: Plot | None = None) -> list[tuple[Session, Plot]]:
         def family(session: Session) -> Session:
             return by_id.get(session.parent or "", session)
 
@@ -146,16 +173,19 @@ class City:
                 session.id,
             )
         )
+        return list(zip(sessions, self.layout.claim(district, len(sessions), beside), strict=True))
+
+    def _build(self, district: str, sessions: list[Session], t: float) -> None:
         parent = self.find(sessions[0].parent) if len(sessions) < 5 else None
         beside = parent.plot if parent and parent.district == district else None
-        for order, plot, session in zip(count(), self.layout.claim(district, len(sessions), beside), sessions):
+        for order, (session, plot) in enumerate(self._allot(district, sessions, beside)):
             seed = zlib.crc32(session.id.encode(errors="replace"))
-            tower = self.towers[session.id] = Tower(session, district, plot, *position(plot), seed, 0, 0, t)
-            self._resize(tower, height_for(session), t + order / len(sessions) * 0.6)
+            tower = self.towers[session.id] = Tower(session, district, plot, seed, 0, 0, t)
+            self._resize(tower, self._goal(session), t + order / len(sessions) * 0.6)
 
     def _revise(self, tower: Tower, session: Session, t: float) -> None:
         before, tower.session = tower.session, session
-        if (goal := height_for(session)) != tower.goal:
+        if (goal := self._goal(session)) != tower.goal:
             self._resize(tower, goal, t)
         if needs_you(session) and not needs_you(before):
             self.fresh[session.id] = None
@@ -169,6 +199,9 @@ class City:
             if happened and t >= tower.happenings.get(happening, (-math.inf,))[0] + happening.value:
                 tower.happenings[happening] = t, Band(session.floors[-1]) if session.floors else Band.OTHER
                 self.busy_until = max(self.busy_until, t + happening.value)
+
+    def _goal(self, session: Session) -> float:
+        return height_for(session) * (DORMANT if self._lively and session.state is State.ENDED else 1)
 
     def _resize(self, tower: Tower, goal: float, t: float) -> None:
         tower.start, tower.goal, tower.moved = tower.height(t), goal, t

@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable
 
 from systemscape.scene import framing
-from systemscape.scene.camera import STILL, Pose, resting
+from systemscape.scene.camera import STILL, Pose, resting, travel
 from systemscape.scene.city import City, Tower, needs_you
 from systemscape.scene.framing import Size
 from systemscape.scene.layout import HOME_YAW
@@ -13,7 +13,8 @@ from systemscape.scene.layout import HOME_YAW
 KEY_SECONDS, SELECT_SECONDS, BREAK_SECONDS = 0.45, 1.0, 3.0
 TURN_RADIANS, TILT_STEP, ZOOM_STEP = math.pi / 16, 0.15, 0.2
 TOUR_DRIFT, CALM_DRIFT = 0.012, 0.004  # radians a second
-SWAY = 0.42  # radians either side of the usual view
+SWAY = 0.3  # radians either side of the usual view
+TOUR_SPEED, LONGEST_MOVE_SECONDS = 0.11, 8.5  # lengths of the picture a second; its output goes with its speed
 VISITS_PER_ROUND = 4
 # How soon a session is due another visit, by the rank of its state.
 _APPEAL = (8.0, 5.0, 2.0, 1.2, 1.2, 0.2)
@@ -53,13 +54,21 @@ class Director:
     @property
     def settled(self) -> bool:
         stale = self._whole and self._outline != self._city.outline
-        drifting = self.calm and self._touring and self.subject is None
-        return not self._requests and not stale and (drifting or self._t >= self._move.ends)
+        return not self._requests and not stale and not self.sweeping
+
+    @property
+    def sweeping(self) -> bool:
+        """Whether the camera is on its way somewhere, and not just drifting."""
+        return self._t < self._move.ends and not self._idle
+
+    @property
+    def _idle(self) -> bool:
+        return self.calm and self._touring and self.subject is None
 
     @property
     def arrived(self) -> bool:
         """Whether the camera is at its subject, or nearly."""
-        return self._t >= self._move.ends - 0.45 * self._move.seconds or not self._touring
+        return self._t >= self._move.ends - 0.25 * self._move.seconds or not self._touring
 
     def select(self, id: str | None) -> None:
         self.touring = False
@@ -79,7 +88,7 @@ class Director:
             widest = self._wide(goal.yaw, goal.tilt).zoom - 3 * ZOOM_STEP
             goal = goal._replace(
                 yaw=goal.yaw + turn * TURN_RADIANS,
-                tilt=min(max(goal.tilt + tilt * TILT_STEP, -0.9), 0.75),
+                tilt=min(max(goal.tilt + tilt * TILT_STEP, -0.75), 0.45),
                 zoom=min(max(goal.zoom + zoom * ZOOM_STEP, min(widest, goal.zoom)), -1.5),
             )
             self._go(self._wide(goal.yaw, goal.tilt) if self._whole else goal, KEY_SECONDS)
@@ -93,6 +102,8 @@ class Director:
             self._move = resting(self._move.at(self._t), t)
         self._t = t
         resized, self._size = size != self._size, size
+        if resized:
+            self._city.suit(*size)
         if self._empty and (resized or self._city.standing):
             self._open()
         elif resized:
@@ -157,15 +168,15 @@ class Director:
         here = self._move.at(self._t)
         home = self._nearest_home()
         yaws = [home + SWAY * step / 4 for step in range(-4, 5)]
-        fancy = here.yaw + self._chance.uniform(-0.2, 0.2)
-        aside = self._chance.uniform(-0.08, 0.08)
+        fancy = here.yaw + self._chance.uniform(-0.14, 0.14)
+        aside = framing.side_of(tower, self._city.standing, here.yaw) + self._chance.uniform(-0.04, 0.04)
         yaws.sort(key=lambda yaw: abs(yaw - fancy))
         poses = [framing.close_up(tower, self._size, yaw, 0, aside) for yaw in yaws]
         goal = framing.clearest(tower, self._city.standing, self._size, poses)
         self.subject, self._whole = tower.session.id, False
         self._visited[tower.session.id] = self._t
         self._visits_left -= 1
-        self._shoot(goal, self._chance.uniform(10, 13) + 3 * needs_you(tower.session), seconds)
+        self._shoot(goal, self._chance.uniform(9, 12) + 3 * needs_you(tower.session), seconds)
 
     def _survey(self) -> None:
         home = self._nearest_home()
@@ -178,9 +189,7 @@ class Director:
     def _shoot(self, goal: Pose, stay: float, seconds: float | None = None) -> None:
         here = self._move.at(self._t)
         if seconds is None:
-            across = math.hypot(goal.x - here.x, goal.z - here.z) * math.exp(min(goal.zoom, here.zoom))
-            seconds = 12 if self.calm else min(3.2 + 1.5 * across + 1.2 * abs(goal.zoom - here.zoom), 7)
-            seconds += 2 * abs(goal.yaw - here.yaw)
+            seconds = 12 if self.calm else min(2.5 + travel(here, goal, self._size) / TOUR_SPEED, LONGEST_MOVE_SECONDS)
         drift = math.copysign(CALM_DRIFT if self.calm else TOUR_DRIFT, goal.yaw - here.yaw)
         # It drifts through the pose that was framed, which comes halfway through its stay.
         goal = goal._replace(yaw=goal.yaw - drift * stay / 2)

@@ -28,9 +28,10 @@ def animate(picture: Pixels, still: Still, t: float, restful: bool) -> None:
         if one.mood.calling and one.mood.state is State.NEEDS_YOU and not restful:
             _signal(picture, one, t)
     if not restful:
-        for rows, columns in still.arcs:
+        for rows, columns in still.clashes:  # traffic, both ways
             at = int(t / 2 % 1 * len(rows))
-            fill(picture, int(rows[at]), int(columns[at]), 1, 1, WHITE | Ink.SPARK)
+            for car in (at, -1 - at):
+                fill(picture, int(rows[car]), int(columns[car]), still.grain, still.grain, WHITE | Ink.SPARK)
 
 
 def _pulse(picture: Pixels, one: Placed, way: float, band: Band, grain: int) -> None:
@@ -70,7 +71,8 @@ def _signal(picture: Pixels, one: Placed, t: float) -> None:
     """A bead of light climbs the beam every two seconds."""
     core = beam_core(one)
     row = int(one.peak - 3 - (t / 2 + one.tower.seed % 8 / 8) % 1 * len(picture) * 0.5)
-    fill(picture, row, one.column - core // 2 - 1, 3, core + 2, WHITE | Ink.SPARK)
+    edge = one.width > 6
+    fill(picture, row, one.column - core // 2 - edge, 2 + edge, core + 2 * edge, WHITE | Ink.SPARK)
 
 
 def bracket(picture: Pixels, one: Placed) -> None:

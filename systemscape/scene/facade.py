@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from systemscape.model import Band, Session, State
-from systemscape.scene.architecture import Part, Plan, Shape, draft
+from systemscape.scene.architecture import Plan, Shape, draft
 from systemscape.scene.cells import Depth
 from systemscape.scene.daylight import Light
 from systemscape.scene.paint import Pixels
@@ -39,7 +39,7 @@ class Mood(NamedTuple):
     @property
     def glow(self) -> int:
         """The light that it casts. Amber thinned over blue water would be olive, so its glow is orange."""
-        return 0xFF8A1E if self.state is State.NEEDS_YOU else self.colour
+        return 0xFF9018 if self.state is State.NEEDS_YOU else self.colour
 
 
 # The last three are levels: of haze, of the lit face's turn to the light, and of shadow while another is the subject.
@@ -81,15 +81,19 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tupl
     edges, terrace = (left, right), mix(sunny, glint, 0.15)
     roof, roof_rim, crowns = colour, mix(colour, WHITE, 0.45), (mix(colour, 0, 0.5), mix(colour, 0, 0.2))
     if ended:
-        right, rim = mix(right, shade, 0.15 * light.blends), mix(rim, terrace, 0.5 * light.blends)
-        roof, roof_rim, crowns, corner, edges = terrace, rim, (left, right), mix(right, glint, 0.15), (left, right)
+        if mood.dark and light.blends:  # three flat tones, close to that of the ground
+            left, right = mix(left, light.land[0], 0.15), mix(right, shade, 0.3)
+            rim = terrace = mix(sunny, light.land[0], 0.05)
+        elif mood.dark and light.depth is Depth.PALETTE:
+            right, rim, terrace = mix(shade, sunny, 0.4), mix(shade, sunny, 0.8), mix(shade, sunny, 0.8)
+        roof, roof_rim, crowns, corner, edges = terrace, rim, (left, right), right, (left, right)
     elif mood.calling and light.depth is not Depth.BASIC:
         ember = 0xC86400 if mood.state is State.NEEDS_YOU else 0xB01030
         left, right = mix(0x180C14, ember, 0.34), mix(0x180C14, ember, 0.78)
         corner, rim, terrace = mix(ember, colour, 0.8), colour, mix(ember, colour, 0.3)
         edges = mix(left, ember, 0.4), mix(ember, colour, 0.2)
     elif light.blends:
-        left, right = mix(left, colour, 0.05), mix(mix(right, shade, 0.2), colour, 0.14)
+        left, right = mix(left, colour, 0.1), mix(mix(right, shade, 0.2), colour, 0.22)
         corner, rim, edges = mix(corner, colour, 0.3), mix(rim, colour, 0.55), (left, right)
     if mood.state is State.QUIET or mood.stale:
         roof_rim, roof = colour, mix(colour, shade, 0.3)
@@ -106,7 +110,7 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tupl
     ]  # fmt: skip
     mist = haze / HAZE_LEVELS * (0.4 if ended else 0.0 if mood.calling else 0.2) * light.blends
     gloom = shadow / SHADOW_LEVELS * (0.38 if light.blends else 0.3 * (light.depth is Depth.PALETTE))
-    shine = 0.52 - 0.06 * shadow if mood.dark else 1.0 if mood.state is State.WORKING else 0.8
+    shine = 0.44 - 0.08 * shadow if mood.dark else 1.0 if mood.state is State.WORKING else 0.8
 
     def distant(tint: int) -> int:
         return mix(mix(tint, light.air[0], mist), shade * light.blends, gloom)
@@ -141,21 +145,21 @@ class Facade:
         self._lighting: Lighting | None = None
         self._reflection: Pixels | None = None
 
-    def refresh(self, shape: Shape, events: bytes, lighting: Lighting) -> None:
+    def refresh(self, shape: Shape, floors: int, events: bytes, lighting: Lighting) -> None:
         reshaped, relived = shape != self._shape, events != self._events
-        if not (reshaped or relived or lighting != self._lighting):
+        if not (reshaped or relived or floors != len(self._floors) or lighting != self._lighting):
             return
         if reshaped:
             self.plan = draft(shape)
             self.mask = self.plan.parts > 0
         if relived:
             self._storeys = storeys(events)
-        if relived or len(self._floors) != self.plan.floors:
-            self._floors = spread(self._storeys, self.plan.floors)
+        if relived or len(self._floors) != floors:
+            self._floors = spread(self._storeys, floors)
         self._shape, self._events, self._lighting, self._reflection = shape, events, lighting, None
         colours, windows = _paints(*lighting)
-        wall = colours[Part.RIGHT : Part.RIGHT + 1]  # for any window above the top floor
-        self.pixels = np.concatenate((colours, windows[self._floors].ravel(), wall)).take(self.plan.parts, mode="clip")
+        spare = windows[self._floors[-1] % _FAILED, 1:2]  # for any window above the top floor
+        self.pixels = np.concatenate((colours, windows[self._floors].ravel(), spare)).take(self.plan.parts, mode="clip")
 
     @property
     def reflection(self) -> Pixels:

@@ -33,6 +33,8 @@ class Focus:
             # One that is already glass stays so until it is well clear.
             hiding = blockers(tower, city.standing if arrived else (), view).items()
             in_the_way = {other for other, share in hiding if share > HIDDEN_SHARE / (1 + (other in self.veils))}
+        elif not arrived:  # the lights come up as the camera gets back, which also keeps the move cheap to send
+            bystanders = set(self.shadows)
         self.shadows, self.veils = _eased(self.shadows, bystanders, change), _eased(self.veils, in_the_way, change)
         self.changing = any(share < 1 for share in (*self.shadows.values(), *self.veils.values()))
 

@@ -5,7 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-PITCH = 2.6  # world units from one plot to the next; a tower is about one unit wide
+PITCH = 2.3  # world units from one plot to the next; a tower is a little over one unit wide
+FINE = 5  # parts of a plot, along a side; an island has a quay of one part all round
+SHORE = PITCH * 0.92  # from the middle of a plot to the corner of its quay
 GRID = 96  # plots a side: room for every tower that is drawn to be an island of its own
 HOME_YAW = 0.56  # radians: the usual view, from which two faces of each tower show
 Plot = tuple[int, int]
@@ -13,61 +15,93 @@ Plot = tuple[int, int]
 _X, _Z = np.indices((GRID, GRID), dtype=np.float32) - GRID // 2
 _ACROSS = _X * math.cos(HOME_YAW) - _Z * math.sin(HOME_YAW)
 _AWAY = _X * math.sin(HOME_YAW) + _Z * math.cos(HOME_YAW)
-_FROM_CENTRE = _ACROSS**2 + (1.2 * _AWAY) ** 2  # the city grows wider than deep, as a screen is
 _BORDER = np.maximum(abs(_X), abs(_Z)) >= GRID // 2 - 1  # always water, so that a look-up can clip to it
+# The plots around one that another island would rather not have: more behind and before it, where towers overlap.
+_REACH = 5
+_MIDDLE = (slice(GRID // 2 - _REACH, GRID // 2 + _REACH + 1),) * 2
+_STRAIT = np.hypot(_ACROSS / 2.4, _AWAY / 4.2)[_MIDDLE] < 1
+WIDE, TALL = 1.3, 0.55  # how much wider than deep the city grows, for each shape of pane
 
 
 def position(plot: Plot) -> tuple[float, float]:
     return (plot[0] - GRID // 2) * PITCH, (plot[1] - GRID // 2) * PITCH
 
 
-def _around(plot: Plot, reach: int) -> tuple[slice, slice]:
-    return slice(max(plot[0] - reach, 0), plot[0] + reach + 1), slice(max(plot[1] - reach, 0), plot[1] + reach + 1)
-
-
 def _cheapest(cost: NDArray[np.float32]) -> Plot:
     return divmod(int(cost.argmin()), GRID)
 
 
+def _by_openness(plots: list[Plot]) -> list[Plot]:
+    """The last are at the front and side by side, so that towers on the last few do not hide each other."""
+    where = tuple(np.transpose(plots))
+    across, cost, order = _ACROSS[where], _AWAY[where], []
+    for _ in plots:
+        order.append(best := int(cost.argmin()))
+        cost += 5 * np.maximum(0.75 - abs(across - across[best]), 0)
+        cost[best] = np.inf
+    return [plots[index] for index in reversed(order)]
+
+
 class Layout:
-    def __init__(self) -> None:
+    def __init__(self, aspect: float = WIDE) -> None:
+        self.aspect = aspect
         self.districts: dict[str, list[Plot]] = {}
-        self.land = np.zeros((GRID, GRID), np.uint8)  # 0 for water, else which of two pavings
+        self.land = np.zeros((GRID, GRID), np.bool_)
+        self.ground = np.zeros((GRID * FINE,) * 2, np.int8)  # how many plots, with their quays, cover each part
         self._neighbours = np.zeros((GRID, GRID), np.int16)  # plots taken within one step
+        self._straits = np.zeros((GRID + 2 * _REACH,) * 2, np.int16)  # and within a strait; with a margin
 
     def claim(self, district: str, count: int, beside: Plot | None = None) -> list[Plot]:
-        """Free plots for a district, from back to front. Water always parts it from the others."""
+        """Free plots for a district, from the most hidden to the most open. Water always parts it from the others."""
         own = self.districts.setdefault(district, [])
-        foreign = self._neighbours.copy()
         for plot in own:
-            foreign[_around(plot, 1)] -= 1
-        barred = (foreign > 0) | (self.land > 0) | _BORDER
-        heart = beside or (own[0] if own else self._site(barred, count))
-        cost = (_ACROSS - _ACROSS[heart]) ** 2 + (1.15 * (_AWAY - _AWAY[heart])) ** 2 + _FROM_CENTRE * 0.002
+            self._count(plot, -1)
+        barred = (self._neighbours > 0) | self.land | _BORDER
+        crowded = self._straits[_REACH:-_REACH, _REACH:-_REACH] > 0
+        heart = beside or (own[0] if own else self._site(barred, crowded, count))
+        # Off the middle of its plot, so that three make a row across the view, and six a block.
+        x, z = abs(_X - _X[heart] - 0.2) * 0.72, abs(_Z - _Z[heart] + 0.08)
+        cost = np.maximum(x, z) + 0.2 * (x + z) + crowded * np.float32(1.5)
         cost[barred] = np.inf
         plots = []
         for _ in range(count):
-            plot = _cheapest(cost)
-            cost[plot] = np.inf
-            self.land[plot] = 1 + sum(plot) % 2
-            self._neighbours[_around(plot, 1)] += 1
-            plots.append(plot)
+            plots.append(_cheapest(cost))
+            cost[plots[-1]], self.land[plots[-1]] = np.inf, True
         own += plots
-        return sorted(plots, key=lambda plot: -_AWAY[plot])
+        for plot in own:
+            self._count(plot, 1)
+        return _by_openness(plots)
 
     def release(self, district: str, plot: Plot) -> None:
         self.districts[district].remove(plot)
         if not self.districts[district]:
             del self.districts[district]
-        self.land[plot] = 0
-        self._neighbours[_around(plot, 1)] -= 1
+        self.land[plot] = False
+        self._count(plot, -1)
 
-    @staticmethod
-    def _site(barred: NDArray[np.bool_], count: int) -> Plot:
-        """The most central plot with room around it for an island of that size."""
-        crowded = barred.copy()
-        for _ in range(max(1, round(math.sqrt(count) / 2))):
+    def _count(self, plot: Plot, change: int) -> None:
+        x, z = plot
+        self._neighbours[x - 1 : x + 2, z - 1 : z + 2] += change
+        self.ground[x * FINE - 1 : (x + 1) * FINE + 1, z * FINE - 1 : (z + 1) * FINE + 1] += change
+        self._straits[x : x + len(_STRAIT), z : z + len(_STRAIT)] += _STRAIT * np.int16(change)
+
+    def _site(self, barred: NDArray[np.bool_], crowded: NDArray[np.bool_], count: int) -> Plot:
+        """The plot with room for an island of that size that leaves the city largest on the screen."""
+        if not self.land.any():
+            return GRID // 2, GRID // 2
+        radius = (math.sqrt(count) - 1) / 2
+        crowded = crowded.copy()
+        for _ in range(round(radius)):
             for lines in (crowded, crowded.T):
                 lines[1:] |= lines[:-1].copy()
                 lines[:-1] |= lines[1:].copy()
-        return _cheapest((_FROM_CENTRE + crowded * 1e5 + barred * 1e7).astype(np.float32))
+        spans, strays = [], []
+        for axis, room, margin in ((_ACROSS, self.aspect, 2), (_AWAY, 1.0, 5)):
+            taken = axis[self.land]
+            low, high = taken.min(), taken.max()
+            spans.append((np.maximum(axis + radius, high) - np.minimum(axis - radius, low) + margin) / room)
+            strays.append(abs(axis - (low + high) / 2) / room)
+        cost = np.maximum(*spans) + 0.1 * (spans[0] + spans[1]) + 0.02 * (strays[0] + strays[1])
+        cost[crowded] += 1e3
+        cost[barred] = np.inf
+        return _cheapest(cost)

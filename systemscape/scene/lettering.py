@@ -27,9 +27,11 @@ Line = tuple[Span, ...]
 class Card(NamedTuple):
     planes: Planes  # (4, lines, width)
     clusters: tuple[str, ...]
+    high: int
+    wide: int
 
 
-@lru_cache(maxsize=192)
+@lru_cache(maxsize=256)
 def typeset(lines: tuple[Line, ...], widest: int, look: Look) -> Card:
     """A panel as wide as its longest line, with each line cut to `widest` cells."""
     clusters: list[str] = []
@@ -47,7 +49,7 @@ def typeset(lines: tuple[Line, ...], widest: int, look: Look) -> Card:
     padded = np.array([row + [blank] * (width - len(row)) for row in rows], np.uint32).reshape(len(rows), width, 4)
     planes = np.ascontiguousarray(padded.transpose(2, 0, 1))
     planes[1:3] = reduce(planes[1:3], look.depth)
-    return Card(planes, tuple(clusters))
+    return Card(planes, tuple(clusters), len(rows), width)
 
 
 def _glyphs(words: str, look: Look, clusters: list[str]) -> Iterable[int]:
@@ -65,9 +67,9 @@ def _glyphs(words: str, look: Look, clusters: list[str]) -> Iterable[int]:
 
 def lay(planes: Planes, clusters: list[str], row: int, column: int, card: Card) -> None:
     """The card must fit."""
-    _, lines, width = card.planes.shape
-    planes[:, row : row + lines, column : column + width] = card.planes
+    cells = planes[:, row : row + card.high, column : column + card.wide]
+    cells[:] = card.planes
     if card.clusters:
-        glyphs: NDArray[np.uint32] = planes[0, row : row + lines, column : column + width]
+        glyphs: NDArray[np.uint32] = cells[0]
         glyphs[glyphs >= CLUSTER] += len(clusters)
         clusters += card.clusters

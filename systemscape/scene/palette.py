@@ -48,11 +48,10 @@ class Ink(IntEnum):
     EAVE = 9 << 24  # the outline of a roof that is not lit
     ROAD = 10 << 24
     WINDOW = 11 << 24
-    ARC = 12 << 24
+    ROOF = 12 << 24
     BEAM = 13 << 24
-    ROOF = 14 << 24
-    SPARK = 15 << 24
-    SIGN = 16 << 24
+    SPARK = 14 << 24
+    SIGN = 15 << 24
 
 
 def mix(first: int, second: int, share: float) -> int:

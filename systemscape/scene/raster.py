@@ -6,19 +6,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from systemscape.model import State
-from systemscape.scene import ground, links, signs
-from systemscape.scene.architecture import DESIGNS, Shape
-from systemscape.scene.camera import NEAREST, View
+from systemscape.model import Session, State
+from systemscape.scene import ground, roads, signs
+from systemscape.scene.architecture import BLOCK, DESIGNS, Shape, floors_in
+from systemscape.scene.camera import View
+from systemscape.scene.cells import Depth
 from systemscape.scene.city import City, Tower
 from systemscape.scene.daylight import Light
 from systemscape.scene.facade import HAZE_LEVELS, SHADOW_LEVELS, TURN_LEVELS, Facade, Mood
 from systemscape.scene.focus import Focus
-from systemscape.scene.framing import SHORE
-from systemscape.scene.paint import Glaze, Pixels, Points, fill, glaze, lighten, overlap, plot, stamp, wash
-from systemscape.scene.palette import ARC_COLOUR, RGB_BITS, WHITE, Ink, mix
+from systemscape.scene.layout import SHORE
+from systemscape.scene.paint import Glaze, Pixels, Points, fill, glaze, lighten, overlap, stamp, wash
+from systemscape.scene.palette import RGB_BITS, WHITE, Ink, mix
 
-_GLOW = {State.NEEDS_YOU: 0.95, State.FAILED: 0.85, State.WORKING: 0.55, State.QUIET: 0.2, State.DONE: 0.4}
+_GLOW = {State.NEEDS_YOU: 1.0, State.FAILED: 1.0, State.WORKING: 0.8, State.QUIET: 0.3, State.DONE: 0.65}
+_FLAT_GLOW = {State.NEEDS_YOU: 0x875F00, State.FAILED: 0x5F0000, State.WORKING: 0x005F87, State.DONE: 0x005F00}
 
 
 @dataclass(slots=True)
@@ -28,7 +30,8 @@ class Placed:
     tower: Tower
     mood: Mood
     facade: Facade
-    nearness: float
+    row: float  # of its foot, unrounded
+    squash: float  # of the ground there
     column: int  # of its middle
     foot: int
     roof: int
@@ -47,7 +50,7 @@ class Still:
     pixels: Pixels
     view: View
     placed: dict[str, Placed]  # from the back to the front
-    arcs: list[tuple[Points, Points]]
+    clashes: list[tuple[Points, Points]]  # the red roads
     grain: int  # the side of a window, and the thickness of other fine things
 
 
@@ -61,27 +64,27 @@ class Raster:
     def draw(self, backdrop: Pixels, view: View, light: Light, t: float, focus: Focus, emblems: bool) -> Still:
         city = self._city
         if self._version != city.version:
-            self._version, self._roads = city.version, links.roads(city)
+            self._version, self._roads = city.version, roads.between(city)
             self._facades = {tower: self._facades.get(tower) or Facade() for tower in city.towers.values()}
         picture = backdrop.copy()
         grain = 1 + (min(view.width / 1.5, view.height) > 220)
         placed, first, last = self._place(view, light, t, grain, focus)
         if light.blends:
             for one in placed:
-                if one.lit:
+                if one.lit and not one.mood.dark:
                     lighten(picture, one.foot + one.width // 3, one.left, one.facade.reflection)
         ground.draw_land(picture, view, city.layout, light, first, last)
-        if light.blends:
-            for one in placed:
-                if one.lit and not one.mood.dark and one.mood.state in _GLOW:
-                    radius = 2 * round(one.width * (0.95 if one.mood.calling else 0.6)) + 1
-                    depth = min(max(1, round(radius * (one.foot - view.horizon) / view.focal * 1.2)), radius)
-                    glow = ground.pool(one.mood.glow, radius, depth, _GLOW[one.mood.state])
-                    wash(picture, one.foot - depth, one.column - radius, glow)
-        for start, end, active in self._roads:
-            links.draw_road(picture, view, light, start, end, active)
         for one in placed:
+            if one.lit and not one.mood.dark and one.mood.state in _GLOW:
+                _pool(picture, one, light, fading=focus.shadows.get(one.tower, 0) > 0.2)
+        for start, end, active in self._roads:
+            if not active:
+                roads.draw_old(picture, roads.route(view, start, end))
+        for one in placed if focus.subject else ():  # behind every tower, so that none covers the subject
             if one.mood.calling:
+                _beam(picture, one, light)
+        for one in placed:
+            if one.mood.calling and not focus.subject:
                 _beam(picture, one, light)
             if veil := focus.veils.get(one.tower):
                 _ghost(picture, one, 1 - round(veil * 4) * 0.2 if light.blends else 0)
@@ -93,57 +96,74 @@ class Raster:
                     _ghost(picture, one, 0.7)
                 crown = one.roof - one.top + (one.width // 2 if light.blends else (one.foot - one.roof) // 2)
                 stamp(picture, one.top, one.left, one.facade.pixels[:crown], one.facade.mask[:crown])
-        by_id = {one.tower.session.id: one for one in placed}
-        arcs = _arcs(picture, by_id)
+        clashes = [roads.route(view, start, end) for start, end, active in self._roads if active]
+        for line in clashes:  # nor may a tower hide a clash
+            roads.draw_clash(picture, line, grain + (view.scale > 4.5))
         if emblems:
             for one in sorted(placed, key=lambda one: one.mood.calling):
                 if one.tower not in focus.veils and one.lit:
                     _emblem(picture, one, grain)
-        return Still(picture, view, by_id, arcs, grain)
+        return Still(picture, view, {one.tower.session.id: one for one in placed}, clashes, grain)
 
     def _place(self, view: View, light: Light, t: float, grain: int, focus: Focus) -> tuple[list[Placed], int, int]:
         """The towers in view, and the rows between which there may be land."""
         placed = []
-        farthest, nearest, lifeless = NEAREST, 0.0, not self._city.living
+        farthest, nearest, lifeless = math.inf, 0.0, not self._city.living
         for tower, facade in self._facades.items():
-            x, y, nearness = view.project(tower.x, tower.z)
-            farthest, nearest = min(farthest, nearness), max(nearest, nearness)
-            size = view.size(nearness)
+            x, y, size = view.project(tower.x, tower.z)
+            farthest, nearest = min(farthest, y), max(nearest, y)
+            tall = tower.height(t) * size * view.stretch
             # Whole cells up and down: windows then keep to one half of their cells, and do not flicker in a move.
-            foot, roof = round(y / 2) * 2, round((y - tower.height(t) * size * view.stretch) / 2) * 2
+            foot, roof = round(y / 2) * 2, round((y - tall) / 2) * 2
             column, width, height = round(x), max(2, round(tower.breadth * size)), foot - roof
-            if nearness >= NEAREST or not -width < column < view.width + width or foot - height - width > view.height:
+            outside = not -2 * width < column < view.width + 2 * width or roof - width > view.height
+            if outside and not _reaches_out(tower.session):
                 continue
             if not height and t < tower.moved + 1:
                 continue
             height = max(height, 2)
-            angle = (view.pose.yaw + math.atan((x - view.width / 2) / view.focal) * 0.5) % (math.pi / 2)
-            lean = angle / (math.pi / 2)
-            depth = round(width * min((y - view.horizon) / view.focal, 0.55) * 0.85)
+            lean, squash = view.pose.yaw / (math.pi / 2) % 1, view.squash(y, size)
+            depth = round(width * min(squash, 0.45) * 0.62)
             mood = Mood.of(tower.session, lifeless or tower is focus.subject)
-            shape = Shape(tower.seed // 3 % DESIGNS, width, round(width * lean), height, depth, grain, mood.dark)
             shadow = round(focus.shadows.get(tower, 0) * SHADOW_LEVELS)
-            haze = min(max(int((1.1 - nearness) * 1.8 * HAZE_LEVELS), 0), HAZE_LEVELS)
-            facade.refresh(shape, tower.session.floors, (light, mood, haze, int(lean * TURN_LEVELS), shadow))
+            lit = shadow < 2
+            if mood.dark:  # the fewer the pixels, the further the dark must recede for the living to be told apart
+                shadow = max(shadow, (width < 4) + (width < 5) + (width < 7))
+            design = BLOCK if tower.session.state is State.ENDED and not lifeless else tower.seed // 3 % DESIGNS
+            shape = Shape(design, width, round(width * lean), height, depth, grain, mood.dark or not lit)
+            haze = min(max(int((1.05 - size / view.scale) * 2.5 * HAZE_LEVELS), 0), HAZE_LEVELS)
+            lighting = light, mood, haze, int(lean * TURN_LEVELS), shadow
+            facade.refresh(shape, floors_in(tall, depth, grain), tower.session.floors, lighting)
             top = foot - facade.plan.foot
-            left, lit = column - width // 2, shadow < 2
+            left = column - width // 2
             placed.append(
-                Placed(tower, mood, facade, nearness, column, foot, foot - height, width, top, left, lit, top)
+                Placed(tower, mood, facade, y, squash, column, foot, foot - height, width, top, left, lit, top)
             )
-        placed.sort(key=lambda one: one.nearness)
-        reach = SHORE / view.distance
-        first = view.horizon + view.drop / (1 / farthest + reach)
-        last = view.horizon + view.drop / max(1 / max(nearest, 0.01) - reach, 0.1) + view.scale * 0.3
-        return placed, int(first) - 2, int(last) + 3
+        placed.sort(key=lambda one: one.row)
+        reach = SHORE * view.pace + view.scale * 0.3 + 2
+        return placed, int(min(farthest, view.height) - reach), int(nearest + reach)
+
+
+def _reaches_out(session: Session) -> bool:
+    """Whether it may have a beam or an arc, which can be in view when its tower is not."""
+    return session.calling or (session.state is not State.ENDED and bool(session.parent or session.subagents))
+
+
+def _pool(picture: Pixels, one: Placed, light: Light, *, fading: bool) -> None:
+    radius = 2 * round(one.width * (1.0 if one.mood.calling else 0.85)) + 1
+    size = max(2, round(radius * min(one.squash * 1.1, 0.7))), radius
+    if light.blends:
+        ground.draw_pool(picture, one.foot, one.column, size, one.mood.glow, _GLOW[one.mood.state] / (1 + fading))
+    elif light.depth is Depth.PALETTE:
+        ground.draw_flat_pool(picture, one.foot, one.column, size, _FLAT_GLOW.get(one.mood.state, light.land[0]))
 
 
 @lru_cache(maxsize=16)
 def _halo(colour: int, core: int, length: int, faintest: float) -> Glaze:
-    """It fades in steps from its foot to `faintest` at its top."""
-    reach = 2 * core + 3
-    out = np.maximum(abs(np.arange(core + 2 * reach) - (core + 2 * reach - 1) / 2) - (core - 1) / 2, 0)
+    """It fades from its foot to `faintest` at its top. Its bands are flat, so only their edges change as it moves."""
+    across = np.pad(np.pad(np.full(core + 2, 0.8), (core + 1) // 2, constant_values=0.34), core, constant_values=0.12)
     along = faintest + (1 - faintest) * np.ceil(np.linspace(0.01, 1, length)[:, None] * 6) / 6
-    return glaze(colour, along * np.where(out > 1, 0.6 * (1 - out / (reach + 1)) ** 2.2, 1 - out * 0.2))
+    return glaze(colour, along * across)
 
 
 def beam_core(one: Placed) -> int:
@@ -153,15 +173,15 @@ def beam_core(one: Placed) -> int:
 def _beam(picture: Pixels, one: Placed, light: Light) -> None:
     """To the top of the sky for one that needs the user; a short flare for a failure."""
     colour, core, failed = one.mood.colour, beam_core(one), one.mood.state is State.FAILED
-    left = one.column - core // 2
+    left, reach = one.column - core // 2, 1 + (core + 1) // 2 + core
     if failed:
         length = max(6, len(picture) // 4)
         if light.blends:
-            wash(picture, one.roof - length, left - 2 * core - 3, _halo(colour, core, length, -0.1))
+            wash(picture, one.roof - length, left - reach, _halo(colour, core, length, -0.1))
         fill(picture, one.roof - length // 3, left, length // 3, core, colour | Ink.BEAM)
         return
     if light.blends:
-        wash(picture[: max(one.roof, 0)], 0, left - 2 * core - 3, _halo(one.mood.glow, core, len(picture), 0.5))
+        wash(picture[: max(one.roof, 0)], 0, left - reach, _halo(one.mood.glow, core, len(picture), 0.5))
     if one.width > 6:
         fill(picture, 0, left - 1, one.roof, core + 2, colour | Ink.BEAM)
     fill(picture, 0, left, one.roof, core, mix(colour, WHITE, 0.62 * (light.blends and one.width > 6)) | Ink.BEAM)
@@ -174,22 +194,6 @@ def _ghost(picture: Pixels, one: Placed, opacity: float) -> None:
         over = one.facade.pixels[here] & RGB_BITS | under & 0xFF000000
         blend = (under.view(np.uint8) * (256 - taken) + over.view(np.uint8) * taken) >> 8
         np.copyto(under, blend.astype(np.uint8).view(np.uint32), where=one.facade.mask[here])
-
-
-def _arcs(picture: Pixels, placed: dict[str, Placed]) -> list[tuple[Points, Points]]:
-    arcs: list[tuple[Points, Points]] = []
-    for child in reversed(placed.values()):
-        parent = placed.get(child.tower.session.parent or "")
-        if (
-            parent
-            and (parent.lit or child.lit)
-            and child.mood.state.rank <= State.QUIET.rank
-            and len(arcs) < links.MOST_ARCS
-        ):
-            rows, columns = links.arc(child.roof - parent.roof, child.column - parent.column)
-            arcs.append((rows + parent.roof - 1, columns + parent.column))
-            plot(picture, *arcs[-1], ARC_COLOUR | Ink.ARC)
-    return arcs
 
 
 def _emblem(picture: Pixels, one: Placed, grain: int) -> None:

@@ -13,7 +13,7 @@ Planes = NDArray[np.uint32]  # (4, rows, columns): glyphs, foregrounds, backgrou
 
 _HALVES = np.array([ord(glyph) for glyph in " ▀▄█"], np.uint32)
 # One glyph for each Ink, in order. Where blocks can be used, only the fine inks before Ink.ROAD are drawn as strokes.
-_ASCII = np.array([ord(glyph) for glyph in "    .~..|_+=o!#* "], np.uint32)
+_ASCII = np.array([ord(glyph) for glyph in "    .~..|_+=#!* "], np.uint32)
 _FINE = np.array([ord(glyph) for glyph in "   ░.·∙.│─"], np.uint32)
 
 

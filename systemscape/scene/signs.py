@@ -96,7 +96,7 @@ class Tally(NamedTuple):
 
 def tally(calling: Sequence[Session], width: int, height: int, ascii_only: bool) -> Tally | None:
     """How many need the user, or else how many have failed. None where there are none, or the picture is small."""
-    scale = min(max(width // 80, width >= 50), height // (76 if ascii_only else 52))
+    scale = min(max(width // 80, width >= 50), height // 76 if ascii_only else max(height - 8, 0) // 40)
     for state in (State.NEEDS_YOU, State.FAILED):
         if scale and (sessions := [session for session in calling if session.state is state]):
             guess = not any(session.certain and not session.stale for session in sessions)

@@ -13,14 +13,14 @@ from systemscape.scene.daylight import SUNRISE, SUNSET, Light
 from systemscape.scene.paint import Pixels, fill, glaze, overlap, wash
 from systemscape.scene.palette import Ink, mix
 
-RIDGE_SHARE = 0.38  # of the sky's height, at full load
+RIDGE_SHARE = 0.46  # of the sky's height, at full load
 _PUFFS = (-0.5, -0.15, 0.2, 0.5)  # along a cloud, from -1 to 1
 Ridges = tuple[NDArray[np.intp], NDArray[np.intp]]  # (width,) heights in pixels: memory, then CPU
 
 
 def ridges(cpu: Sequence[float], memory: Sequence[float], width: int, height: int) -> Ridges:
     """The samples span the picture, oldest on the left. Crags of a few percent keep a steady load from being a wall."""
-    tallest = min(horizon_row(height), width * 0.5) * RIDGE_SHARE
+    tallest = horizon_row(width, height) * RIDGE_SHARE
     across = np.linspace(0, 1, width)
 
     def ridge(samples: Sequence[float], seed: int, foothills: float) -> NDArray[np.intp]:
@@ -38,24 +38,25 @@ def ridges(cpu: Sequence[float], memory: Sequence[float], width: int, height: in
 
 
 def backdrop(width: int, height: int, light: Light, hour: float, skyline: Ridges) -> Pixels:
-    horizon = horizon_row(height)
+    horizon = horizon_row(width, height)
     picture = np.empty((height, width), np.uint32)
     sky, water = picture[:horizon], picture[horizon:]
-    water[:] = _gradient(light.water, len(water), light, 0.62)[:, None]
+    water[:] = _gradient(light.water, len(water), light, 0.5)[:, None]
     if horizon < 4:
         sky[:] = light.sky[2]
         return picture
     sky[:] = _gradient(light.sky, horizon, light, 1.0, reach=0.86)[:, None]
     _stars(sky, light)
     column = _orb(sky, light, hour)
-    if light.depth is not Depth.BASIC:
+    roomy = horizon >= 14  # in a thin strip of sky, detail is only noise behind the towers
+    if roomy and light.depth is not Depth.BASIC:
         _clouds(sky, light, hour)
     above = np.arange(horizon, 0, -1)[:, None]  # (horizon, 1) pixels above the horizon
     for heights, body, crest in zip(skyline, light.ridges[::2], light.ridges[1::2], strict=True):
         slopes = np.full((horizon, 1), body | Ink.LAND, np.uint32)
         if light.blends:  # mist lies at their feet
             for up in range(1, int(horizon * RIDGE_SHARE)):
-                slopes[-up] = mix(body, light.sky[-1], 0.25 * (1 - up / horizon / RIDGE_SHARE) ** 3) | Ink.LAND
+                slopes[-up] = mix(body, light.sky[-1], 0.14 * (1 - up / horizon / RIDGE_SHARE) ** 3) | Ink.LAND
         np.copyto(sky, slopes, where=above <= heights)
         if light.blends:  # the light comes from the right, and catches the slopes that fall that way
             reach = 2 + width // 80
@@ -67,7 +68,7 @@ def backdrop(width: int, height: int, light: Light, hour: float, skyline: Ridges
         sky[above == heights] = mix(body, crest, 0.6 if light.blends else 1) | Ink.CREST
     hidden = (above == skyline[0]) & (skyline[0] < skyline[1])  # memory can still be traced behind a busy CPU
     sky[hidden] = mix(light.ridges[2], light.ridges[1], 0.3 if light.blends else 1) | Ink.CREST
-    if light.blends:
+    if roomy and light.blends:
         _far_lights(picture[horizon - 2 : horizon + 3], light)
     if light.depth is not Depth.BASIC:
         _ripples(water, light, column, skyline[1])
@@ -104,8 +105,8 @@ def _orb(sky: Pixels, light: Light, hour: float) -> int:
     sunlit = SUNRISE <= hour < SUNSET
     way = (hour - SUNRISE) / (SUNSET - SUNRISE) if sunlit else (hour - SUNSET) % 24 / (24 - SUNSET + SUNRISE)
     altitude = math.sin(math.pi * way) ** 0.55
-    radius = max(1.6, min(height, width / 2) * (0.2 - 0.11 * altitude if sunlit else 0.095))
-    row, column = int(height * (0.8 - 0.58 * altitude)), int(width * (0.56 + 0.32 * way))
+    radius = max(1.6, min(height, width / 2) * (0.24 - 0.12 * altitude if sunlit else 0.125))
+    row, column = int(height * (0.8 - 0.54 * altitude)), int(width * (0.56 + 0.32 * way))
     reach = int(radius * 4.5)
     down, across = np.ogrid[-reach : reach + 1, -reach : reach + 1]
     distance = np.hypot(down, across)

@@ -1,13 +1,12 @@
 """The scene as the screen uses it. Each layer is made again only when it would look different."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from systemscape.model import Session
-from systemscape.scene import effects, signs, sky
-from systemscape.scene.camera import Pose, View
+from systemscape.scene import effects, signs, sky, threads
+from systemscape.scene.camera import View, travel
 from systemscape.scene.cells import Cells, Look
 from systemscape.scene.city import City
 from systemscape.scene.daylight import STEPS_PER_HOUR, light_at
@@ -16,11 +15,11 @@ from systemscape.scene.focus import Focus
 from systemscape.scene.labels import Label, Labeller
 from systemscape.scene.lettering import lay
 from systemscape.scene.paint import Pixels, stamp
+from systemscape.scene.placing import Pace
 from systemscape.scene.raster import Raster, Still
 from systemscape.scene.reduction import Planes, reduce, to_planes
 
-BEATS_PER_SECOND = 12  # at most this often the tour redraws the city, as each time sends most of its cells again
-LEAST_SHIFT = 0.6  # pixels that the camera must have moved the city by for it to be drawn again
+LEAST_SHIFT = 0.5  # pixels that a drift must have moved the city by for it to be drawn again; a move draws every frame
 
 
 class Stage:
@@ -36,6 +35,7 @@ class Stage:
         self._focus = Focus()
         self._backdrop: Pixels = np.zeros((0, 0), np.uint32)
         self._planes: Planes = np.zeros((4, 0, 0), np.uint32)
+        self._arcs: list[threads.Thread] = []
         self._clusters: list[str] = []
         self._made: dict[str, object] = {}  # what each layer was last made from
         self.still: Still | None = None  # where the towers were in the last frame
@@ -128,35 +128,42 @@ class Stage:
         city, director = self._city, self._director
         at_once, self._at_once, self._t = self._at_once, False, t
         city.sweep(t)
-        pose = director.pose(t, (width, height), at_once=at_once)
+        size = width, height
+        pose = director.pose(t, size, at_once=at_once)
         step = int(hour % 24 * STEPS_PER_HOUR)
         light = light_at(step, self.look.depth)
         if resky := self._changed("sky", width, height, step, self._load):
             self._backdrop = sky.backdrop(
                 width, height, light, step / STEPS_PER_HOUR, sky.ridges(*self._load, width, height)
             )
-        beat, subject, arrived = math.floor(t * BEATS_PER_SECOND), self.subject, director.arrived
-        due = self._changed("beat", beat) or not director.touring  # keys do not wait for the beat
-        rising = beat if t < city.rising_until or self._focus.changing else None
-        redrawn = (due and self._changed("city", city.version, rising, subject, arrived)) or resky or at_once
-        still = self.still
-        if still is None or redrawn or (due and _shift(still.view, pose) > LEAST_SHIFT * director.touring):
+        subject, arrived, still = self.subject, director.arrived, self.still
+        redrawn = self._changed("city", city.version, self._skyline(t), subject, arrived) or resky or at_once
+        least = LEAST_SHIFT / max(size) if director.touring and not director.sweeping else 0
+        if still is None or redrawn or self._focus.changing or travel(still.view.pose, pose, size) > least:
             view = View(pose, width, height)
             self._focus.follow(city, subject, view, t, arrived=arrived, at_once=at_once)
             emblems = height >= 48 and not self.look.ascii_only
             still = self.still = self._raster.draw(self._backdrop, view, light, t, self._focus, emblems)
-            redrawn = True
+            self._arcs, redrawn = threads.threads(still), True
         picture = still.pixels.copy()
-        effects.animate(picture, still, t, restful=director.calm or not director.touring)
+        restful = director.calm or not director.touring
+        effects.animate(picture, still, t, restful)
         if arrived and (one := still.placed.get(subject or "")):
             effects.bracket(picture, one)
         if tally := signs.tally(city.calling, width, height, self.look.ascii_only):
             stamp(picture, signs.MARGIN, signs.MARGIN, *tally.sign)
-        moving = director.touring or not self.settled
-        if self._changed("labels", int(now), int(t * 2), city.omitted, id(tally), moving) or redrawn:
-            self.labels = self._labeller.arrange(still, t, now, subject, tally, moving=moving)
+        pace = Pace.SWEEPING if director.sweeping else Pace.DRIFTING if director.touring else Pace.STOPPED
+        if self._changed("labels", int(now), int(t * 2), city.omitted, id(tally), pace) or redrawn:
+            self.labels = self._labeller.arrange(still, t, now, subject, tally, pace)
         self._planes, self._clusters = to_planes(picture, self.look), []
+        threads.draw(self._planes, self._arcs, self.look, None if restful else t)
         self._letter()
+
+    def _skyline(self, t: float) -> list[int]:
+        """The heights of the towers in pixels, while any is rising."""
+        if not self.still or t >= self._city.rising_until:
+            return []
+        return [round(tower.height(t) * self.still.view.scale) for tower in self._city.towers.values()]
 
     def _letter(self) -> None:
         for label in self.labels:
@@ -167,9 +174,3 @@ class Stage:
                 pole[1] = reduce(np.array([colour], np.uint32), self.look.depth)
         for label in self.labels:
             lay(self._planes, self._clusters, label.box.top, label.box.left, label.card)
-
-
-def _shift(view: View, pose: Pose) -> float:
-    """Roughly how many pixels the city has moved since that view."""
-    x, z, yaw, zoom, foot, tilt = (abs(new - old) for new, old in zip(pose, view.pose, strict=True))
-    return (x + z) * view.scale + (yaw + zoom + tilt) * view.width * 0.4 + foot * view.height

@@ -5,6 +5,8 @@ from systemscape.model import Band, Session, State
 from systemscape.scene.lettering import Line, Span
 from systemscape.scene.palette import BAND_COLOURS, MUTED, STATE_COLOURS, TEXT
 
+CHIP_ONLY = 18  # cells: a caller's label that is this narrow gives only its state
+
 
 def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: bool) -> tuple[Line, ...]:
     """A caller's state in words and its name; for the rest, a mark and a name. If `full`, also what it is doing."""
@@ -12,6 +14,8 @@ def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: 
     name = _name(session, widest - 4)
     if session.calling:
         chip = _chip(session, now, ascii_only, widest)
+        if widest <= CHIP_ONLY:
+            return ((chip,),)
         beside = widest - text.width(chip.words) - 2
         lines: tuple[Line, ...] = ((chip,), (Span(f" {name} ", bold=True),))
         if beside >= min(text.width(name), 18):
@@ -23,9 +27,10 @@ def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: 
     name = _name(session, widest - 4 - len(doubt))
     first = (Span(f" {session.state.mark(ascii_only)} {doubt}", colour, bold=True), Span(f"{name} "))
     if full and session.state is State.WORKING:  # always the same size, whatever it is doing
-        room = min(widest, max(text.width(name) + len(doubt) + 4, 28))
-        doing = text.fit(session.doing or session.reason or session.label, room - 4)
-        return first, (Span(f"   {doing} ", MUTED),)
+        room = min(widest, max(text.width(name) + len(doubt) + 4, 30))
+        clash = _clash(session)
+        doing = f"clash in {clash}" if clash else session.doing or session.reason or session.label
+        return first, (Span(f"   {text.fit(doing, room - 4)} ", BAND_COLOURS[Band.FAILURE] if clash else MUTED),)
     return (first,)
 
 
@@ -44,18 +49,20 @@ def caption(session: Session, now: float, widest: int, ascii_only: bool, lines: 
     }
     facts = [session.host, session.place, session.worktree or session.branch, session.agent]
     facts += [text.plural(number, noun) for noun, number in totals.items() if number]
-    clash = next((clash for clash in session.clashes if clash.active), None)
+    clash = _clash(session)
     rest = [
         (doing, _colour(session) if session.calling else TEXT),
-        (
-            f"another session is editing {clash.path.rpartition('/')[2]}".strip() if clash else "",
-            BAND_COLOURS[Band.FAILURE],
-        ),
+        (clash and f"another session is editing {clash}", BAND_COLOURS[Band.FAILURE]),
         (" · ".join(filter(None, facts)), MUTED),
     ]
     title = text.cut(session.title or session.agent, widest - text.width(chip.words) - 2)
     body = [(Span(f" {text.cut(words, widest - 2)} ", colour),) for words, colour in rest if words]
     return ((chip, Span(f" {title} ", bold=True)), *body[: lines - 1])
+
+
+def _clash(session: Session) -> str:
+    """The name of a file that another active session is editing too."""
+    return next((clash.path.rpartition("/")[2] or "one file" for clash in session.clashes if clash.active), "")
 
 
 def _colour(session: Session) -> int:
@@ -73,6 +80,6 @@ def _chip(session: Session, now: float, ascii_only: bool, widest: int) -> Span:
 def _name(session: Session, room: int) -> str:
     """Its title, with its host and worktree where it has them."""
     host = f"{text.cut(session.host, room // 3)}: " if session.host else ""
-    worktree = f" [{text.cut(session.worktree, room // 3)}]" if session.worktree and room > 14 else ""
+    worktree = f" [{text.cut(session.worktree, room // 3)}]" if session.worktree and room > 20 else ""
     title = text.cut(session.title or session.agent, room - text.width(host + worktree))
     return host + title + worktree

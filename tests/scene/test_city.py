@@ -49,6 +49,27 @@ def test_height_grows_with_the_log_of_the_work():
     assert abs((large - middling) - (middling - small)) <= 0.25
 
 
+def test_an_ended_tower_lies_low_only_while_another_is_alive():
+    city, ended = City(), session("a", State.ENDED)
+    city.update([ended, session("b")], 0)
+    assert city.towers["a"].goal < city.towers["b"].goal / 2
+    city.update([ended], 1)
+    assert city.towers["a"].goal == height_for(ended)
+
+
+def test_the_islands_are_laid_out_again_only_when_the_pane_turns():
+    stage = staged(town(40))
+
+    def plots(size):
+        picture(stage, size)
+        return {id: one.tower.plot for id, one in stage.still.placed.items()}
+
+    wide = plots((200, 58))
+    assert plots((80, 19)) == wide != plots((100, 83))
+    assert len(set(plots((100, 83)).values())) == 40
+    assert plots((200, 58)) == wide
+
+
 def test_past_the_limit_the_most_urgent_are_drawn_and_the_rest_are_counted():
     sessions = [session(f"e{n}", State.ENDED, events=1) for n in range(300)] + [session("asks", State.NEEDS_YOU)]
     stage = staged(sessions)

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import pytest
 
@@ -77,6 +77,27 @@ def test_the_count_is_large_until_the_session_is_seen():
     assert (loud.background[0, 90:110] != quiet.background[0, 90:110]).any()  # the beam
     assert "NEEDS YOU" not in words(quiet)
     assert count_area(picture(staged([session("a", State.FAILED)])), State.FAILED) > 70
+
+
+@pytest.mark.parametrize(("count", "said"), [(1, " NEEDS YOU "), (2, " NEED YOU ")])
+def test_the_count_agrees_with_its_verb(count, said):
+    stage = staged([session(f"s{n}", State.NEEDS_YOU) for n in range(count)])
+    assert said in words(picture(stage, (100, 40))).split("\n")[3][:26]
+
+
+def test_a_title_is_whole_where_there_is_room():
+    title = "Estimate shipping in the checkout"
+    assert title in words(picture(staged([session("a", title=title)]), (120, 36)))
+
+
+def test_no_district_name_lies_over_a_living_tower():
+    stage = staged(town(60))
+    picture(stage)
+    names = [label.box for label in stage.labels if label.session is None]
+    living = [one for one in stage.still.placed.values() if not one.mood.dark]
+    assert len(names) >= 4
+    for (row, left, _, right), one in product(names, living):
+        assert not (one.roof <= row * 2 < one.foot and one.left < right and left < one.left + one.width)
 
 
 def test_a_stale_session_says_so_and_loses_its_colour():

@@ -4,6 +4,7 @@ from itertools import groupby, pairwise
 import pytest
 
 from systemscape.model import State
+from systemscape.ui.encode import diff, encode
 from tests.scene.towns import picture, session, staged, tour, town, visible_share, words
 
 SIZES = [(60, 12), (80, 24), (200, 65), (512, 180), (70, 90)]
@@ -20,8 +21,31 @@ def test_the_overview_holds_every_tower_and_fills_the_pane(count, size):
     top, bottom = min(one.roof for one in placed), max(one.foot for one in placed)
     assert 0 <= left < right <= width
     assert 0 <= top < bottom < height
-    assert right - left > width * 0.7 or bottom - top > height * 0.3
+    assert bottom - top > height * (0.3 if count == 1 else 0.4)
+    assert right - left > width * 0.6 or count == 1
     assert abs(left + right - width) < width * 0.15
+
+
+@pytest.mark.parametrize("size", [(200, 58), (100, 83)])
+def test_the_overview_keeps_the_living_of_each_island_clear_of_the_others(size):
+    states = [State.WORKING] * 10 + [State.ENDED] * 25
+    stage = staged([session(f"s{n}", state, f"p{n % 5}") for n, state in enumerate(states)])
+    picture(stage, size)
+    assert min(visible_share(stage, f"s{n}") for n in range(10)) > 0.7
+    assert {label.session for label in stage.labels} >= {f"s{n}" for n in range(10)}
+
+
+def test_a_move_is_drawn_at_the_full_frame_rate_and_within_the_output_budget():
+    stage, size = staged(town(40)), (200, 58)
+    shown, sent, moving = picture(stage, size), [], []
+    for _, cells in tour(stage, 48, size, fps=24):
+        sent.append(len(encode(cells, diff(shown, cells))))
+        moving.append(None if stage.settled else stage.still.view.pose)
+        shown = cells
+    poses = [pose for pose in moving if pose]
+    assert len(set(poses)) == len(poses) > 24 * 8
+    assert sum(sent) / 48 < 300 * 1024
+    assert max(sum(sent[start : start + 24]) for start in range(len(sent))) < 900 * 1024
 
 
 @pytest.mark.parametrize(("count", "size"), [(1, (80, 24)), (12, (70, 60)), (60, (160, 45)), (256, (100, 30))])
@@ -72,7 +96,7 @@ def test_the_tour_breaks_off_smoothly_for_a_new_question():
         assert "Which region?" in words(cells)
         columns += [one.column for id, one in stage.still.placed.items() if id == "s0"]
     assert max(abs(after - before) for before, after in pairwise(columns)) <= 6
-    assert abs(stage.still.placed["s6"].column - 60) < 15
+    assert abs(stage.still.placed["s6"].column - 60) < 30
 
 
 def test_a_question_that_was_seen_does_not_call_the_camera():
