@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from systemscape.activity.ledger import NAME_CHARS, Ledger, differs
-from systemscape.activity.store import Annotation, Store
+from systemscape.activity.ledger import Ledger, differs
+from systemscape.activity.store import NAME_CHARS, Annotation, Store
 from systemscape.activity.turn import Turn
 from systemscape.model import Presence
 
@@ -38,7 +38,6 @@ class Journal:
         self.first_malformed = ""
         self.bad_times = 0
         self._store = store
-        self._tool_names: dict[str, str] = {}
 
     def session(self, id: str) -> Ledger:
         ledger = self.ledgers.pop(id, None) or Ledger(self._store.gate.name(id), self, self._store)
@@ -72,7 +71,7 @@ class Journal:
             self.omissions[self._store.gate.excerpt(message)] = None
 
     def unknown(self, type: str) -> None:
-        name = self.tool_name(str(type))
+        name = self._store.name(str(type))
         self.unknown_types[name if name in self.unknown_types or len(self.unknown_types) < _NAME_LIMIT else "…"] += 1
 
     def reject(self, why: str) -> None:
@@ -81,15 +80,6 @@ class Journal:
         self.first_malformed = (
             self.first_malformed or f"{f'line {self.line}' if self.line else f'offset {self.offset}'}: {why}"
         )
-
-    def tool_name(self, raw: str) -> str:
-        """Gated once, and shared by every event that uses it."""
-        name = self._tool_names.get(raw)
-        if name is None:
-            name = self._store.gate.excerpt(raw, NAME_CHARS)
-            if len(self._tool_names) < _NAME_LIMIT:
-                self._tool_names[raw] = name
-        return name
 
     def mind_gap(self) -> None:
         """Records were passed over, so whatever was open before them has probably closed."""

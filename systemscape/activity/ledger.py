@@ -6,29 +6,36 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from systemscape.activity.store import Store
+from systemscape.activity.spends import Spends
+from systemscape.activity.store import NAME_CHARS, Store
 from systemscape.activity.turn import OpenCall, OpenWait, Outcome, Turn
-from systemscape.model import Action, Band, Cause, Counts, Event, Kind, Origin, Tokens, Wait
+from systemscape.model import Action, Cause, Counts, Event, Kind, Origin, Tokens, Wait
 from systemscape.model.events import FAULTS
 from systemscape.text import EXCERPT_CHARS
 
 if TYPE_CHECKING:
     from systemscape.activity.journal import Journal
 
-NAME_CHARS = 120
 _EARLIEST = 946_684_800  # the year 2000; an earlier time is a placeholder
 _AHEAD_SECONDS = 86_400  # a later time is a wrong clock
 _EDITED_LIMIT = 512
 _PATHS_PER_CALL = 64
-_SPARE_SPENDS = 256
 _TOKEN_LIMIT = 1 << 40
 _COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
-_FAILED, _COMMITTED, _SPENT = ":failure", ":commit", ":usage"
+_FAILED, _COMMITTED = ":failure", ":commit"
 _PROMPT, _REPLY, _TOOL, _FAILURE, _RECEIPT, _EVENT = Kind  # an enum's attributes are slow to look up
 _SHELL = Action.SHELL
 
 
 class Ledger:
+    # Past thirty attributes, Python looks each one up slowly unless they are slots.
+    __slots__ = (  # noqa: RUF023
+        "id", "journal", "origin", "origins", "turn", "events", "edited", "title", "opening", "parent", "model",
+        "branch", "alias", "started", "first", "latest", "context_tokens", "context_window", "rate_limit",
+        "unattended", "cut_until", "dirty", "_store", "_gate", "_owners", "_announced_until", "_facts", "_stamp",
+        "_spends", "_tally", "_faults", "_floors",
+    )  # fmt: skip
+
     def __init__(self, id: str, journal: "Journal", store: Store) -> None:
         self.id = id
         self.journal = journal
@@ -46,12 +53,11 @@ class Ledger:
         self.dirty = True  # a signal has come since this was last cleared
         self._store = store
         self._gate = store.gate
-        self._owners = store.owners(journal.harness)
+        self._owners = store.owners[journal.harness]
         self._announced_until = store.announced_until(id)
         self._facts: dict[str, str] = {}  # as last given, so that a repeat costs no gating
         self._stamp = 0.0  # the last time that a record gave
-        self._spends: dict[str, tuple[int, int, int, int]] = {}
-        self._evicted_spend = (0, 0, 0, 0)
+        self._spends = Spends(self, store.spenders[journal.harness])
         self._tally = dict.fromkeys(Kind, 0)
         self._faults = 0
         self._floors: bytearray | None = None
@@ -66,7 +72,7 @@ class Ledger:
 
     @property
     def tokens(self) -> Tokens:
-        return Tokens(*map(sum, zip(self._evicted_spend, *self._spends.values(), strict=True)), self.context_tokens)  # type: ignore[call-arg]
+        return Tokens(*self._spends.total, self.context_tokens)
 
     @property
     def floors(self) -> bytes:
@@ -117,21 +123,19 @@ class Ledger:
             self.unattended = bool(unattended)
 
     def prompt(self, key: str, at: float, text: str) -> None:
-        event = self._event(key, at, _PROMPT, text)
-        if self._add(event):
+        if event := self._add(key, at, _PROMPT, text):
             self.turn.prompt(event)
             self.opening = self.opening or self._gate.excerpt(text, NAME_CHARS)
 
     def reply(self, key: str, at: float, text: str) -> None:
-        event = self._event(key, at, _REPLY, text)
-        if self._add(event):
+        if event := self._add(key, at, _REPLY, text):
             turn = self.turn
             turn.said = event
             if turn.outcome is None:
                 turn.work(event.at)
 
     def note(self, key: str, at: float, text: str) -> None:
-        self._add(self._event(key, at, _EVENT, text))
+        self._add(key, at, _EVENT, text)
 
     def call(
         self,
@@ -143,11 +147,11 @@ class Ledger:
         arguments: Any = None,
         paths: Sequence[str] = (),
     ) -> None:
-        event = self._event(key, at, _TOOL, summary)
-        event.tool, event.action = self.journal.tool_name(tool), action
-        known = self.turn.calls.get(key)
-        if self._add(event) or known:
-            self.turn.call(OpenCall(event, paths, "commit" in summary, bool(known and known.running)))
+        added = self._add(key, at, _TOOL, summary, self._store.name(tool), action)
+        if known := self.turn.calls.get(key):
+            self.turn.call(OpenCall(added or self.events[key], paths, "commit" in summary, known.running))
+        elif added:
+            self.turn.call(OpenCall(added, paths, "commit" in summary))
 
     def running(self, key: str) -> None:
         if call := self.turn.calls.get(key):
@@ -162,7 +166,8 @@ class Ledger:
         if opened:
             turn.result(opened.event, self._time(at), cause)
         if cause:
-            self._fail(key + _FAILED, at, output, cause, call)
+            tool = call.tool if call else "tool"  # the call lies in a part that was not read
+            self._fail(key + _FAILED, at, output, cause, tool)
         elif paths or (opened and opened.paths):
             self._edit(key, paths or (opened.paths if opened else ()))
         # A script can commit and then fail at its next command.
@@ -172,26 +177,20 @@ class Ledger:
                 self.commit(key, at, f"{made[1]} {made[2]} (inferred)")
 
     def commit(self, key: str, at: float, text: str) -> None:
-        self._add(self._event(key + _COMMITTED, at, _RECEIPT, text))
+        self._add(key + _COMMITTED, at, _RECEIPT, text)
 
     def usage(self, key: str, input: int, output: int, cache_read: int = 0, cache_write: int = 0) -> None:
         if not 0 <= input | output | cache_read | cache_write < _TOKEN_LIMIT:
             raise ValueError("not a count of tokens")
-        key += _SPENT
         self.dirty = True
-        spends = self._spends
-        if self._owners.setdefault(key, self) is self or key in spends or self._claim(key):
-            spends[key] = input, output, cache_read, cache_write
-            if len(spends) > len(self.events) + 2 * _SPARE_SPENDS:
-                self._trim_spends()
+        self._spends.add(key, (input, output, cache_read, cache_write))
 
     def context(self, tokens: int) -> None:
         self.context_tokens, self.dirty = _quantity(tokens), True
 
     def retract(self, key: str) -> None:
         self.turn.calls.pop(key, None)
-        if self._owners.get(key) is self:
-            del self._owners[key]
+        self._release(key)
         self._disown(key)
 
     def begin_turn(self, at: float) -> None:
@@ -237,15 +236,24 @@ class Ledger:
         self._store.size -= count
         if self._floors:
             del self._floors[:count]
-        self._trim_spends()
-        self._store.touched.add(self)
+        self._spends.trim()
+        self.touch()
 
     def close(self) -> None:
-        for key in (*self.events, *self._spends):
+        for key in self.events:
             self._release(key)
+        self._spends.close()
         self._store.size -= len(self.events)
         self._store.ledgers.discard(self)
+        self.touch()
+
+    def touch(self) -> None:
         self._store.touched.add(self)
+
+    def is_older(self, other: "Ledger") -> bool:
+        """Of two files that hold one key, the older is the original."""
+        ours, theirs = self.started or self.first, other.started or other.first
+        return (ours, self.journal.found_at) < (theirs, other.journal.found_at)
 
     def _is_new(self, name: str, value: str) -> bool:
         if self._facts.get(name) == value:
@@ -262,32 +270,42 @@ class Ledger:
             self.journal.bad_times += 1
         return self._stamp or min(self.journal.modified, self._store.now)
 
-    def _event(self, key: str, at: float, kind: Kind, text: str) -> Event:
+    def _add(
+        self,
+        key: str,
+        at: float,
+        kind: Kind,
+        text: str,
+        tool: str | None = None,
+        action: Action | None = None,
+        cause: Cause | None = None,
+    ) -> Event | None:
+        """Make an event, and keep it unless an older file does. None if this file has told of it before."""
         if type(key) is not str:
             raise TypeError("a key is text")
-        journal = self.journal
-        excerpt = self._store.excerpt(text) if len(text) <= EXCERPT_CHARS else self._gate.excerpt(text).encode()
-        return Event(key, self._time(at), self.origin, kind, excerpt, journal.offset, journal.line)
-
-    def _add(self, event: Event) -> bool:
-        """Keep it unless an older file does. False if this file has told of it before."""
-        key, store = event.key, self._store
-        if key in self.events:
-            self._revise(self.events[key], event)
-            return False
+        journal, store, events = self.journal, self._store, self.events
+        if cause:
+            excerpt = (self._gate.ends(text) or cause).encode()
+        else:
+            excerpt = store.excerpt(text) if len(text) <= EXCERPT_CHARS else self._gate.excerpt(text).encode()
+        at = self._time(at)
+        event = Event(key, at, self.origin, kind, excerpt, journal.offset, journal.line, tool, action, cause)
+        if key in events:
+            self._revise(events[key], event)
+            return None
         if not self.first:
-            self.first = event.at
+            self.first = at
         copied = self._owners.setdefault(key, self) is not self
         if not copied or self._claim(key):
-            self.events[key] = event
+            events[key] = event
             self._count(event, 1)
-            if event.at > self.latest:
-                self.latest = event.at
-            if store.news is not None and not copied and self.journal.shown and event.at > self._announced_until:
+            if at > self.latest:
+                self.latest = at
+            if store.news is not None and not copied and journal.shown and at > self._announced_until:
                 store.news.append(event)
             if store.size > store.capacity:
                 store.make_room()
-        return True
+        return event
 
     def _revise(self, old: Event, new: Event) -> None:
         new.at, new.paths = old.at, new.paths or old.paths
@@ -306,57 +324,41 @@ class Ledger:
             self._faults += step
 
     def _claim(self, key: str) -> bool:
-        """Of two files that hold one key, the older is the original. A file's new reading takes over from its old."""
+        """Take a key from a younger file, or from this file's earlier reading."""
         owner = self._owners[key]
         if owner.journal.reader is not self.journal.reader:
-            if owner._seniority <= self._seniority:
+            if not self.is_older(owner):
                 return False
             owner._disown(key)
         self._owners[key] = self
         return True
 
-    @property
-    def _seniority(self) -> tuple[float, float]:
-        return self.started or self.first, self.journal.found_at
-
     def _disown(self, key: str) -> None:
-        self._spends.pop(key, None)
         if event := self.events.pop(key, None):
             self._count(event, -1)
             self._floors = None
             for path in event.paths:
                 self.edited.pop(path, None)
-        self._store.touched.add(self)
+        self.touch()
 
     def _release(self, key: str) -> None:
         if self._owners.get(key) is self:
             del self._owners[key]
 
-    def _trim_spends(self) -> None:
-        old = list(islice(self._spends, max(0, len(self._spends) - len(self.events) - _SPARE_SPENDS)))
-        input, output, cache_read, cache_write = map(
-            sum, zip(self._evicted_spend, *map(self._spends.pop, old), strict=True)
-        )
-        self._evicted_spend = input, output, cache_read, cache_write
-        for key in old:
-            self._release(key)
-
-    def _fail(self, key: str, at: float, text: str, cause: Cause, call: Event | None) -> bool:
-        event = self._event(key, at, _FAILURE, "")
-        event.excerpt = (self._gate.ends(text) or cause).encode()
-        event.cause = cause
-        if cause is not Cause.API:
-            event.tool = call.tool if call else "tool"  # the call lies in a part that was not read
-        if event.band is Band.FAILURE:
-            self.turn.error = event
-        return self._add(event)
+    def _fail(self, key: str, at: float, text: str, cause: Cause, tool: str | None) -> bool:
+        added = self._add(key, at, _FAILURE, text, tool, None, cause)
+        if cause in FAULTS:
+            self.turn.error = added or self.events[key]
+        return bool(added)
 
     def _edit(self, key: str, paths: Sequence[str]) -> None:
         call = self.events.get(key)
         if call is None:
             return
-        project = self.origin.project
-        whole = tuple(dict.fromkeys([self._store.path(project, path) for path in paths[:_PATHS_PER_CALL]]))
+        project, place = self.origin.project, self._store.path
+        whole: tuple[str, ...] = (place(project, paths[0]),)
+        if len(paths) > 1:
+            whole = tuple(dict.fromkeys([place(project, path) for path in paths[:_PATHS_PER_CALL]]))
         if whole != call.paths:
             call.paths = whole
             if self._store.news is not None and self.journal.shown and call.at > self._announced_until:

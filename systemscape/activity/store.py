@@ -1,7 +1,7 @@
 """The bounded store behind every ledger: who owns each key, and which events have to go."""
 
 import os
-from collections import deque
+from collections import defaultdict, deque
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,8 +10,10 @@ from systemscape.text import Gate
 
 if TYPE_CHECKING:
     from systemscape.activity.ledger import Ledger
+    from systemscape.activity.spends import Spends
 
 EVENT_LIMIT = 50_000
+NAME_CHARS = 120
 _EVICTED_TOGETHER = 250
 _REMEMBERED_TEXTS = 1_024
 _RETIRED_LIMIT = 4_096
@@ -31,6 +33,7 @@ class Store:
         self.gate = gate
         # Agents name the same commands and files again and again, so the events share one gated copy.
         self.excerpt = lru_cache(_REMEMBERED_TEXTS)(lambda text: gate.excerpt(text).encode())
+        self._names: dict[str, str] = {}
         self.path = lru_cache(_REMEMBERED_TEXTS)(
             lambda base, path: gate.name(os.path.normpath(os.path.join(base, path)))
         )
@@ -43,12 +46,19 @@ class Store:
         self.news: deque[Event] | None = None  # None until someone wants it
         self.annotations: dict[str, Annotation] = {}
         self.annotated: set[str] = set()  # since the sessions were last built
-        self._owners: dict[str, dict[str, Ledger]] = {}
+        # By harness and then by key: who holds each event or spend that is still retained.
+        self.owners: dict[str, dict[str, Ledger]] = defaultdict(dict)
+        self.spenders: dict[str, dict[str, Spends]] = defaultdict(dict)
         self._retired: dict[str, float] = {}  # a session no longer followed, and the time of its last event
 
-    def owners(self, harness: str) -> "dict[str, Ledger]":
-        """The window of cross-file keys: the ledger that holds each event or spend still retained."""
-        return self._owners.setdefault(harness, {})
+    def name(self, raw: str) -> str:
+        """Of a tool or a type: gated once, and shared by every event that uses it."""
+        name = self._names.get(raw)
+        if name is None:
+            name = self.gate.excerpt(raw, NAME_CHARS)
+            if len(self._names) < _REMEMBERED_TEXTS and len(raw) <= NAME_CHARS:
+                self._names[raw] = name
+        return name
 
     def annotate(self, session: str, new: Annotation) -> None:
         old = self.annotations.pop(session, Annotation())

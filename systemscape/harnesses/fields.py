@@ -21,9 +21,18 @@ def between(text: str, opening: str, closing: str) -> str:
     return text.partition(opening)[2].partition(closing)[0]
 
 
+def inside(text: str, tag: str) -> str:
+    return between(text, f"<{tag}>", f"</{tag}>").strip()
+
+
+def decoded(text: str) -> Any:
+    """The JSON within a string, or ValueError."""
+    return decode(text.encode("utf-8", "replace"))
+
+
 def exited(code: object, output: str) -> str:
     """A failed command's text, with the status first, where no excerpt cuts it off."""
-    return f"Exit code {code}\n{output.strip()}".rstrip()
+    return f"Exit code {code}\n{output.strip()}".rstrip() if code else output
 
 
 def error_message(error: Any) -> str:
@@ -36,7 +45,7 @@ def error_message(error: Any) -> str:
     if not 0 <= start < end <= _LONGEST_ERROR:
         return text
     try:
-        message = error_message(decode(text[start:end].encode("utf-8", "replace")))
+        message = error_message(decoded(text[start:end]))
     except ValueError:
         return text
     return text[:start] + message + text[end:] if message else text

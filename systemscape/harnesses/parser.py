@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from systemscape.model import Json, Log
+from systemscape.model import Detail, Json, Log, Sink
 
 # What a record of the wrong shape raises on its way through a parser. The caller counts it and goes on.
 SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
@@ -74,6 +74,14 @@ class DatabaseParser(Parser):
         raise NotImplementedError
 
 
+def compacted(sink: Sink, detail: Detail | None, key: str, at: float, summary: str) -> None:
+    """A reader is given the summary, and the feed one line."""
+    if detail:
+        detail.compaction(at, summary)
+    else:
+        sink.note(key, at, "Compacted the conversation")
+
+
 def iso_seconds(stamp: Any) -> float:
     """An ISO time as epoch seconds, taken as UTC if it names no zone; 0 if it is missing or unreadable."""
     try:
@@ -88,5 +96,7 @@ def text_of(content: Any) -> str:
     if type(content) is str:
         return content
     if type(content) is list:
+        if len(content) == 1 and type(only := content[0]) is dict and type(text := only.get("text")) is str:
+            return text
         return "\n".join([text for block in content if type(block) is dict and type(text := block.get("text")) is str])
     return ""

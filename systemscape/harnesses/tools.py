@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from systemscape.model import Json
-from systemscape.model.records import decode
+from systemscape.harnesses.fields import decoded
+from systemscape.model import Action, Json
+
+READ, EDIT, SHELL, SPAWN, ASK, PLAN, OTHER = Action  # an enum's attributes are slow to look up
 
 # The argument that says most about a call, best first. A search names its pattern before its folder.
 _TELLING = (
@@ -25,10 +27,10 @@ def arguments_of(value: Any) -> Json:
         return value
     if type(value) is str and value.lstrip()[:1] == "{":
         try:
-            decoded: Json = decode(value.encode("utf-8", "replace"))
+            arguments: Json = decoded(value)
         except ValueError:
             return {"input": value}
-        return decoded
+        return arguments
     return {"input": value} if value else {}
 
 
@@ -68,6 +70,11 @@ def summarise(arguments: Any, _depth: int = 0) -> str:
         if text := summarise(value, _depth + 1):
             return text
     return ""
+
+
+def current_steps(steps: list[Any]) -> str:
+    """Of a to-do list: what is in progress, or else all of it."""
+    return summarise([step for step in steps if type(step) is dict and step.get("status") == "in_progress"] or steps)
 
 
 def patch_paths(patch: str) -> list[str]:

@@ -29,7 +29,7 @@ _RULES = (
         r"""(?i)(?P<keep>authorization\\?["']?\]? ?[:=] {0,4}+(?:f?\\?["'`])?+(?:[a-z]{3,8} )?+)"""
         r"""(?![${<]|[a-z_.]{1,64}+\()[^\s"']++""",
     ),
-    (("-u ", "--user"), r"""(?P<keep>\s(?:-u|--user)[ =]["']?[A-Za-z][^\s:]{0,128}+:)[^\s"']++"""),
+    (("-u ", "--user"), r"""(?P<keep>\s(?:-u |--user[ =])["']?[A-Za-z][^\s:]{0,128}+:)[^\s"']++"""),
     (
         ("mysql", "sshpass", "login ", "redis-cli"),
         r"(?P<keep>(?:mysql\w{0,8} [^\n|;&]{0,128}?(?<= )-p|sshpass -p ?|login [^\n|;&]{0,128}?(?<= )-p "
@@ -53,9 +53,10 @@ def suspect(text: str) -> bool:
     """False only if `mask` would find nothing that begins in this text, short of its last few characters."""
     lower = text.lower()
     return (
-        "://" in lower or "eyj" in lower or "bearer " in lower or "authorization" in lower or "-u" in lower
+        "eyj" in lower or "bearer " in lower or "authorization" in lower or "-u " in lower or "--user" in lower
         or "mysql" in lower or "sshpass" in lower or "login " in lower or "redis-cli" in lower
         or "private key" in lower or assignments.mentioned(lower)
+        or ("://" in lower and compiled(r"://[^\s/@]{0,512}+(?![\s/])").search(text) is not None)
         or (_has_run(text) and ("hooks" in lower or compiled(_KEY_SIGN).search(text) is not None))
     )  # fmt: skip
 

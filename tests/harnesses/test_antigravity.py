@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from tests.support import read_home
 
 from systemscape.harnesses import detect
 from systemscape.harnesses.antigravity.transcript import AntigravityParser
@@ -9,6 +8,7 @@ from systemscape.model import State, Tokens
 from tests.collect.writer import snapshot, wal_writer
 from tests.harnesses.builders import Antigravity, edits, failures, millis, read
 from tests.harnesses.native import PROJECT, START, Heard, texts, write
+from tests.support import read_home
 
 
 def test_results_pair_with_calls_and_both_wordings_of_an_exit_code_fail(tmp_path):
@@ -52,6 +52,15 @@ def test_step_numbers_used_again_after_a_rewind_are_new_work(tmp_path):
     log = Antigravity().prompt("one").say("ok").prompt("two").say("ok")
     log.step = 2
     assert texts(read(log.prompt("three"), tmp_path)[1], "prompt") == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize(("thought", "calls"), [("first", 3), ("instead", 4)])
+def test_a_fork_counts_its_copied_steps_once_and_a_twin_run_counts_its_own(tmp_path, thought, calls):
+    for id, last in (("origin", "first"), ("other", thought)):
+        log = Antigravity(id).prompt("go").say("", thinking=f"The rows of the orchard come {last}.")
+        log.call("run_command", CommandLine="make").result().now += len(id)
+        log.call("run_command", CommandLine=f"make {id}").save(tmp_path)
+    assert sum(session.counts.tool_calls for session in read_home(tmp_path).sessions()) == calls
 
 
 def test_the_working_folder_comes_from_the_history_by_id_or_by_first_prompt_or_from_the_cache(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 from systemscape.harnesses.codex.rollout import CodexRollout
 from systemscape.model import Action, State, Wait
+from tests.harnesses.mutations import viewed
 from tests.harnesses.native import FIXTURES, PROJECT, START, Codex, Heard, stamp, texts, timed_id, write
 from tests.support import read_home, read_log
 
@@ -288,6 +289,29 @@ def test_item_ids_start_again_in_each_run_of_a_stream_and_tokens_do_not(tmp_path
     (tmp_path / "runs.jsonl").write_bytes((FIXTURES / "streams/exec.jsonl").read_bytes() * 2)
     (session,), _, _ = read_log(tmp_path / "runs.jsonl", "codex-exec")
     assert (session.counts.tool_calls, session.tokens.output) == (4, 30)
+
+
+@pytest.mark.parametrize("outputs", [(30, 70), (70, 30)])
+def test_two_streams_of_one_thread_have_the_greater_running_total(tmp_path, outputs):
+    for number, output in enumerate(outputs):
+        records = [
+            {"type": "thread.started", "thread_id": "one"},
+            {"type": "item.completed", "item": {"id": "item_0", "type": "agent_message", "text": "Done."}},
+            {"type": "turn.completed", "usage": {"output_tokens": output}},
+        ]
+        write(tmp_path / f".codex/exec-{number}.jsonl", records)
+    (session,) = read_home(tmp_path).sessions()
+    assert (session.counts.events, session.tokens.output) == (2, 70)
+
+
+def test_the_reader_leaves_out_turns_that_were_undone(tmp_path):
+    log = Codex(paginated=False)
+    for word in ("apple", "pear", "plum", "quince"):
+        log.prompt(f"plant {word}").say(f"{word} planted").done()
+        if word in ("plum", "quince"):
+            log.event("thread_rolled_back", num_turns=2 if word == "plum" else 1)
+    text = viewed(log.prompt("plant fig").say("fig planted").save(tmp_path), "codex")
+    assert [text.count(word) for word in ("apple", "pear", "plum", "quince", "fig", "undone")] == [2, 0, 0, 0, 2, 2]
 
 
 def test_a_stream_gives_way_to_the_rollout_of_its_run(tmp_path):

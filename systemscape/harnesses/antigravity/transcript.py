@@ -2,28 +2,37 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from zlib import crc32
 
-from systemscape.harnesses.fields import between, exited, string
+from systemscape.harnesses.fields import between, decoded, exited, string
 from systemscape.harnesses.parser import Parser, iso_seconds
 from systemscape.harnesses.recent import Recent
-from systemscape.harnesses.tools import summarise
+from systemscape.harnesses.tools import ASK, EDIT, OTHER, READ, SHELL, SPAWN, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, Sink
-from systemscape.model.records import decode
 
 _ACTIONS = {
-    **dict.fromkeys(("view_file", "view_file_outline", "view_code_item", "list_dir", "grep_search"), Action.READ),
-    **dict.fromkeys(("find_by_name", "codebase_search", "read_url_content", "search_web"), Action.READ),
-    **dict.fromkeys(("write_to_file", "replace_file_content", "multi_replace_file_content"), Action.EDIT),
-    "run_command": Action.SHELL,
-    "invoke_subagent": Action.SPAWN,
-    "ask_question": Action.ASK,
+    **dict.fromkeys(("view_file", "view_file_outline", "view_code_item", "list_dir", "grep_search"), READ),
+    **dict.fromkeys(("find_by_name", "codebase_search", "read_url_content", "search_web"), READ),
+    **dict.fromkeys(("write_to_file", "replace_file_content", "multi_replace_file_content"), EDIT),
+    "run_command": SHELL,
+    "invoke_subagent": SPAWN,
+    "ask_question": ASK,
 }
+_SUBJECTS = {  # the one argument that a summary of these tools needs
+    **dict.fromkeys(("write_to_file", "replace_file_content", "multi_replace_file_content"), "TargetFile"),
+    "view_file": "AbsolutePath",
+    "list_dir": "DirectoryPath",
+    "grep_search": "Query",
+    "run_command": "CommandLine",
+}
+_CAUSES: dict[Any, Cause] = {"ERROR": Cause.ERROR, "CANCELED": Cause.INTERRUPTED}
 _INJECTED = ("SYSTEM_MESSAGE", "EPHEMERAL_MESSAGE", "CONVERSATION_HISTORY", "CHECKPOINT")
 _LABELS = ("toolSummary", "toolAction")
 _EXITS = ("The command failed with exit code: ", "The command exited with code ")
 ALIAS_SECONDS = 16
+_OPENING_STEPS = 5  # the first answer is among these
+_UNIQUE_CHARS = 32  # of thinking
 
 
 def conversation_id(path: str) -> str:
@@ -34,12 +43,15 @@ def conversation_id(path: str) -> str:
 
 def prompt_alias(text: str, at: float) -> str:
     """A name for the conversation that began with this prompt at about this time."""
-    return f"prompt:{int(at // ALIAS_SECONDS)}:{crc32(text.strip()[:200].encode('utf-8', 'replace'))}"
+    return f"prompt:{int(at // ALIAS_SECONDS)}:{_checksum(text.strip()[:200])}"
 
 
-class _Call(NamedTuple):
-    key: str
-    action: Action
+def _checksum(text: str) -> int:
+    return crc32(text.encode("utf-8", "replace"))
+
+
+_Call = tuple[str, Action]  # its key, and what it does
+_NO_CALL = "", OTHER
 
 
 class AntigravityParser(Parser):
@@ -48,6 +60,7 @@ class AntigravityParser(Parser):
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)
         self._id = conversation_id(path)
+        self._family = self._id  # the same in a conversation and in its forks, from the first answer on
         self._sink: Sink | None = None
         self._open: dict[int, _Call] = {}  # calls have no ids, so by the step at which the result is due
         self._background: Recent[int, _Call] = Recent()  # commands that were still running when the model went on
@@ -60,7 +73,12 @@ class AntigravityParser(Parser):
         kind, step, stamp = record["type"], record.get("step_index", 0), record.get("created_at")
         sink = self._sink = self._sink or self.log.session(self._id)
         at = iso_seconds(stamp)
-        key = f"{self._id}:{step}@{stamp}"  # a rewind uses the numbers of its steps again
+        if step < _OPENING_STEPS and self._family == self._id:
+            # A fork copies steps with their times and names no origin. Two runs of one prompt can begin in the same
+            # second, so it is the first thinking that tells a copy from a twin.
+            thinking = string(record.get("thinking"))
+            self._family = f"{_checksum(thinking):08x}" if len(thinking) >= _UNIQUE_CHARS else self._id
+        key = f"{self._family}:{step}@{stamp}"  # a rewind uses the numbers of its steps again
         text = string(record.get("content"))
         if self.detail:
             self.detail.identify(kind, str(step))
@@ -92,14 +110,8 @@ class AntigravityParser(Parser):
         sink.prompt(key, at, request)
 
     def _answer(self, sink: Sink, key: str, at: float, step: int, text: str, record: Json) -> None:
-        for due, call in self._open.items():
-            # A read or an edit that fails leaves no line, only a gap in the numbers.
-            if due < step and call.action in (Action.READ, Action.EDIT):
-                sink.result(call.key, at, "Probably failed: no result was logged", Cause.ERROR)
-            else:
-                sink.result(call.key, at, "")
-                self._background.put(due, call)
-        self._open.clear()
+        if self._open:
+            self._close_calls(sink, at, step)
         if "input_tokens" in record:
             input, cached = record["input_tokens"] or 0, record.get("cache_read_tokens") or 0
             sink.usage(key, input, record.get("output_tokens") or 0, cached)
@@ -116,42 +128,55 @@ class AntigravityParser(Parser):
         if text and record.get("status", "DONE") == "DONE":
             sink.end_turn(at)
 
+    def _close_calls(self, sink: Sink, at: float, step: int) -> None:
+        for due, (key, action) in self._open.items():
+            # A read or an edit that fails leaves no line, only a gap in the numbers.
+            if due < step and action in (READ, EDIT):
+                sink.result(key, at, "Probably failed: no result was logged", Cause.ERROR)
+            else:
+                sink.result(key, at, "")
+                self._background.put(due, (key, action))
+        self._open.clear()
+
     def _call(self, sink: Sink, key: str, at: float, item: Json) -> _Call:
         tool, encoded = item["name"], item.get("args") or {}
-        action = _ACTIONS.get(tool, Action.OTHER)
+        action = _ACTIONS.get(tool, OTHER)
+        subject = None if self.detail else encoded.get(_SUBJECTS.get(tool))
+        if subject and type(summary := _decoded(subject)) is str:  # the rest, which can be a whole file, is not needed
+            sink.call(key, at, tool, action, summary, None, (summary,) if action is EDIT else ())
+            return key, action
         arguments = {name: _decoded(value) for name, value in encoded.items() if name not in _LABELS}
-        label = string(_decoded(encoded.get("toolSummary")))
-        summary = label if label and action in (Action.OTHER, Action.SPAWN) else summarise(arguments)
-        path = string(arguments.get("TargetFile")) if action is Action.EDIT else ""
-        sink.call(key, at, tool, action, summary, arguments, (path,) if path else ())
+        label = string(_decoded(encoded.get("toolSummary"))) if action in (OTHER, SPAWN) else ""
+        path = string(arguments.get("TargetFile")) if action is EDIT else ""
+        sink.call(key, at, tool, action, label or summarise(arguments), arguments, (path,) if path else ())
         if self.detail and path:
             _show_edits(self.detail, key, path, arguments)
-        return _Call(key, action)
+        return key, action
 
     def _result(self, sink: Sink, at: float, step: int, text: str, record: Json) -> None:
         status = record.get("status")
         if step not in self._open and step in self._background:
-            call: _Call | None = self._background.pop(step)
+            key, action = self._background.pop(step)
         else:
             step = step if step in self._open else next(iter(self._open), step)
-            call = self._open.get(step) if status == "RUNNING" else self._open.pop(step, None)
+            key, action = self._open.get(step, _NO_CALL) if status == "RUNNING" else self._open.pop(step, _NO_CALL)
         if text.startswith("Created At: "):
             text = text.partition("\n")[2]
         if text.startswith("Completed At: "):
             line, _, text = text.partition("\n")
             at = iso_seconds(line.removeprefix("Completed At: ")) or at
-        if record["type"] == "INVOKE_SUBAGENT" or (call and call.action is Action.SPAWN):
+        if action is SPAWN or record["type"] == "INVOKE_SUBAGENT":
             self._adopt(text)
-        if not call:
+        if not key:
             sink.begin_turn(at)
         elif status == "RUNNING":
-            sink.running(call.key)
+            sink.running(key)
         else:
-            cause = Cause.ERROR if status == "ERROR" else Cause.INTERRUPTED if status == "CANCELED" else None
-            if call.action is Action.SHELL:
+            cause = _CAUSES.get(status)
+            if action is SHELL:
                 text, failed = _command_output(text)
                 cause = cause or (Cause.ERROR if failed else None)
-            sink.result(call.key, at, text or string(record.get("error")), cause)
+            sink.result(key, at, text or string(record.get("error")), cause)
 
     def _adopt(self, text: str) -> None:
         """Only the parent's side names a subagent."""
@@ -167,7 +192,7 @@ def _decoded(value: Any) -> Any:
     if type(value) is not str:
         return value
     try:
-        return decode(value.encode("utf-8", "replace"))
+        return decoded(value)
     except ValueError:
         return value
 
@@ -179,8 +204,9 @@ def _command_output(text: str) -> tuple[str, bool]:
         return text, False
     code = verdict.rstrip(".").rpartition(" ")[2]
     failed = verdict.startswith(_EXITS) and code != "0"
-    indent = rest[: len(rest) - len(rest.lstrip("\t"))]
-    rest = f"\n{rest}".replace("\n" + indent, "\n")
+    indent, rest = rest[: len(rest) - len(rest.lstrip("\t"))], f"\n{rest}"
+    if indent:
+        rest = rest.replace("\n" + indent, "\n")
     for label in ("\nOutput:\n", "\nStdout:\n", "\nStderr:\n"):
         rest = rest.replace(label, "\n", 1)
     return exited(code, rest) if failed else rest.strip(), failed

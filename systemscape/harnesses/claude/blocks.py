@@ -3,7 +3,8 @@
 from enum import Enum
 from typing import Any
 
-from systemscape.harnesses.tools import summarise
+from systemscape.harnesses.fields import inside
+from systemscape.harnesses.tools import current_steps, summarise
 from systemscape.model import Action, Cause, Detail, Json
 
 ACTIONS = {
@@ -42,10 +43,6 @@ _ASIDES = ("system-reminder", "ide_opened_file", "ide_selection")
 _MOST_ASIDES = 64
 
 
-def _inside(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
-
-
 def _without_asides(text: str) -> str:
     for tag in _ASIDES:
         first, *rest = text.split(f"<{tag}>", _MOST_ASIDES)
@@ -61,13 +58,13 @@ def voice_of(text: str) -> tuple[Voice, str]:
     if not said or said.startswith(_OUTPUTS):
         return Voice.INJECTED, text
     if said.startswith(("<command-name>", "<command-message>")):
-        name = _inside(said, "command-name") or _inside(said, "command-message")
-        command = f"/{name.removeprefix('/')} {_inside(said, 'command-args')}".rstrip()
+        name = inside(said, "command-name") or inside(said, "command-message")
+        command = f"/{name.removeprefix('/')} {inside(said, 'command-args')}".rstrip()
         return (Voice.SKILL if said.startswith("<command-message>") else Voice.COMMAND), command
     if said.startswith("<bash-input>"):
-        return Voice.COMMAND, f"! {_inside(said, 'bash-input')}"
+        return Voice.COMMAND, f"! {inside(said, 'bash-input')}"
     if said.startswith("<task-notification>"):
-        return Voice.MESSAGE, _inside(said, "summary") or f"Background task {_inside(said, 'status') or 'ended'}"
+        return Voice.MESSAGE, inside(said, "summary") or f"Background task {inside(said, 'status') or 'ended'}"
     if said.startswith(_MESSAGES):
         return Voice.MESSAGE, said.partition(">")[2].rpartition("</")[0].strip() or said
     return Voice.HUMAN, said
@@ -75,9 +72,7 @@ def voice_of(text: str) -> tuple[Voice, str]:
 
 def call_summary(tool: str, arguments: Any) -> str:
     if tool == "TodoWrite" and type(arguments) is dict and type(todos := arguments.get("todos")) is list:
-        return summarise(
-            [todo for todo in todos if type(todo) is dict and todo.get("status") == "in_progress"] or todos
-        )
+        return current_steps(todos)
     if tool == "TaskCreate" and type(arguments) is dict:
         return summarise(arguments.get("subject") or arguments)
     if tool == "TaskUpdate" and type(arguments) is dict and "status" in arguments:

@@ -1,13 +1,14 @@
 """How Claude Code names a project's folder under `projects`."""
 
 import re
+import unicodedata
 
 _LONGEST_SLUG = 200
 
 
 def project_slug(folder: str, home: str = "") -> str:
     """Claude Code counts in UTF-16 units, as JavaScript does."""
-    units = memoryview(folder.encode("utf-16", "surrogatepass")).cast("H")[1:]
+    units = memoryview(unicodedata.normalize("NFC", folder).encode("utf-16", "surrogatepass")).cast("H")[1:]
     slug = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
     if len(slug) <= _LONGEST_SLUG:
         return slug

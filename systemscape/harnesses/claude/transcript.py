@@ -6,9 +6,10 @@ from typing import Any
 from systemscape.harnesses.claude import blocks
 from systemscape.harnesses.claude.actors import Actor, Actors, Title
 from systemscape.harnesses.claude.blocks import ACTIONS, Voice
-from systemscape.harnesses.parser import Parser, iso_seconds, text_of
+from systemscape.harnesses.parser import Parser, compacted, iso_seconds, text_of
 from systemscape.harnesses.recent import Recent
-from systemscape.model import Action, Json, Log
+from systemscape.harnesses.tools import EDIT, OTHER, SHELL, SPAWN
+from systemscape.model import Json, Log
 from systemscape.model.records import decode
 
 _CHAIN = frozenset(("user", "assistant", "system", "attachment", "progress"))
@@ -152,16 +153,16 @@ class ClaudeTranscript(Parser):
 
     def _call(self, block: Json, actor: Actor, at: float) -> None:
         key, tool, arguments = block["id"], block["name"], block.get("input")
-        action = ACTIONS.get(tool, Action.OTHER)
-        paths = blocks.edited_paths(arguments) if action is Action.EDIT else ()
+        action = ACTIONS.get(tool, OTHER)
+        paths = blocks.edited_paths(arguments) if action is EDIT else ()
         summary = blocks.call_summary(tool, arguments)
-        if action is not Action.SHELL and not self.detail:  # in a narrow pane, a whole path would lose its file's name
+        if action is not SHELL and not self.detail:  # in a narrow pane, a whole path would lose its file's name
             summary = summary.removeprefix(f"{self._actors.project}/") if self._actors.project else summary
         actor.sink.call(key, at, tool, action, summary, arguments, paths)
         if key in self._heard:
             actor.sink.running(key)
         if type(arguments) is dict:
-            if action is Action.SPAWN and type(task := arguments.get("prompt")) is str:
+            if action is SPAWN and type(task := arguments.get("prompt")) is str:
                 self._actors.tasks.put(hash(task), str(arguments.get("description") or task)[:1024])
             elif self.detail and paths:
                 blocks.show_edits(self.detail, key, paths[0], arguments)
@@ -255,10 +256,7 @@ class ClaudeTranscript(Parser):
         if subtype == "turn_duration":
             sink.end_turn(at)
         elif subtype == "compact_boundary":
-            if self.detail:
-                self.detail.compaction(at, "")  # the summary is the next record
-            else:
-                sink.note(key, at, "Conversation compacted")
+            compacted(sink, self.detail, key, at, "")  # the summary is the next record
             if tokens := (record.get("compactMetadata") or {}).get("postTokens"):
                 sink.context(tokens)
         elif subtype == "api_error":

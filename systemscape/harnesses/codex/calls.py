@@ -5,18 +5,32 @@ from typing import Any
 
 from systemscape.harnesses.codex import outcomes
 from systemscape.harnesses.codex.script import read_script
+from systemscape.harnesses.fields import error_message, exited
+from systemscape.harnesses.parser import iso_seconds
 from systemscape.harnesses.recent import Recent
-from systemscape.harnesses.tools import arguments_of, command_line, patch_paths, summarise
+from systemscape.harnesses.tools import (
+    ASK,
+    EDIT,
+    OTHER,
+    READ,
+    SHELL,
+    SPAWN,
+    arguments_of,
+    command_line,
+    current_steps,
+    patch_paths,
+    summarise,
+)
 from systemscape.model import Action, Cause, Detail, Json, NestedCall, Sink, Wait
 
 _SHELLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
 _ACTIONS = {
-    **dict.fromkeys((*_SHELLS, "write_stdin"), Action.SHELL),
-    **dict.fromkeys(("read_file", "list_dir", "grep_files", "view_image", "read_mcp_resource"), Action.READ),
-    **dict.fromkeys(("web_search", "web__run", "tool_search"), Action.READ),
-    **dict.fromkeys(("spawn_agent", "wait_agent", "wait", "resume_agent", "followup_task"), Action.SPAWN),
-    "apply_patch": Action.EDIT,
-    "request_user_input": Action.ASK,
+    **dict.fromkeys((*_SHELLS, "write_stdin"), SHELL),
+    **dict.fromkeys(("read_file", "list_dir", "grep_files", "view_image", "read_mcp_resource"), READ),
+    **dict.fromkeys(("web_search", "web__run", "tool_search"), READ),
+    **dict.fromkeys(("spawn_agent", "wait_agent", "wait", "resume_agent", "followup_task"), SPAWN),
+    "apply_patch": EDIT,
+    "request_user_input": ASK,
 }
 _MOST_ITEMS = 64  # whose outputs and paths one call keeps
 
@@ -62,7 +76,7 @@ class Calls:
         self._sink.call(key, at, tool, action, call.summary, arguments, paths)
         if escalated and self.policy not in ("never", "untrusted"):  # these two refuse it without asking
             self._sink.wait(key, at, Wait.APPROVAL, call.summary, certain=False)
-        elif call.polls or (action is Action.SHELL and self.policy == "on-request" and "rm -" not in call.summary):
+        elif call.polls or (action is SHELL and self.policy == "on-request" and "rm -" not in call.summary):
             self._sink.running(key)  # inside the sandbox, only a destructive command is put to the user
         if self._detail:
             if call.script and tool == "exec":
@@ -77,19 +91,19 @@ class Calls:
         if not call.summary:
             call.vague = True
             call.summary = ", ".join(dict.fromkeys(tools)) or code
-        actions = [_ACTIONS.get(tool, Action.OTHER) for tool in tools] or [Action.OTHER]
-        return next((action for action in (Action.SHELL, Action.EDIT) if action in actions), actions[0]), paths
+        actions = [_ACTIONS.get(tool, OTHER) for tool in tools] or [OTHER]
+        return next((action for action in (SHELL, EDIT) if action in actions), actions[0]), paths
 
     def _read_arguments(self, call: _Call, arguments: Json) -> tuple[Action, list[str]]:
         tool = call.tool
-        action = _ACTIONS.get(tool, Action.OTHER)
+        action = _ACTIONS.get(tool, OTHER)
         if tool == "apply_patch" or tool in _SHELLS:
             text = _patch_in(arguments)
             if tool == "apply_patch" or text.startswith(("apply_patch", "applypatch")):
                 paths = patch_paths(text)
                 call.summary = ", ".join(paths)
                 folder = arguments.get("workdir")
-                return Action.EDIT, [f"{folder}/{path}" if folder and path[0] != "/" else path for path in paths]
+                return EDIT, [f"{folder}/{path}" if folder and path[0] != "/" else path for path in paths]
             call.summary = text
         elif tool == "write_stdin":
             call.polls = self._lingering.get(f"process {arguments.get('session_id')}")
@@ -100,25 +114,23 @@ class Calls:
             call.script, call.polls, self._script = True, self._script, call
             if call.polls:
                 call.polls.polls = None  # or a long run of waits would be kept as a chain
-            return Action.SHELL, []
+            return SHELL, []
         elif tool == "update_plan" and type(steps := arguments.get("plan")) is list:
-            call.summary = summarise(
-                [s for s in steps if type(s) is dict and s.get("status") == "in_progress"] or steps
-            )
+            call.summary = current_steps(steps)
         else:
             call.summary = summarise(arguments)
         return action, []
 
-    def item(self, id: str, at: float, tool: str, item: Json) -> bool:
+    def item(self, id: str, stamp: Any, tool: str, item: Json) -> bool:
         """Take the harness's own account of an action. Returns whether it belongs to a known call."""
-        command = command_line(item.get("command"))
         call = self._open.get(id) or self._lingering.pop(id, None)
         nested = call is None
+        command = command_line(item.get("command")) if nested else ""
         if call is None and (call := self._script_of(command)) is None:
             return False
         cause, output = outcomes.item_cause(item), outcomes.item_output(item)
         paths = outcomes.changed_paths(item) if "changes" in item and not cause else []
-        failure = outcomes.with_exit_code(item.get("exit_code"), output) if cause else ""
+        failure = exited(item.get("exit_code"), output) if cause else ""
         if cause is Cause.DENIED:
             failure = failure or "Refused by the user"
         late = call.key not in self._open
@@ -128,7 +140,7 @@ class Calls:
                 self._show_nested(self._detail, call.key, id, tool, item, output if late else "")
             elif call.vague and not late and (summary := command or ", ".join(paths)):
                 call.vague, call.summary = False, summary
-                self._sink.call(call.key, call.at, call.tool, Action.SHELL if command else Action.EDIT, summary)
+                self._sink.call(call.key, call.at, call.tool, SHELL if command else EDIT, summary)
         if not late:
             if cause and not call.cause:
                 call.cause, call.failure = cause, failure
@@ -139,7 +151,7 @@ class Calls:
             # A command that outlives an interrupt is killed or forgotten: however it ends, it is no failure.
             call.cause = cause
             if cause or not self._detail:
-                self._sink.result(call.key, at, failure or output, cause, paths)
+                self._sink.result(call.key, iso_seconds(stamp), failure or output, cause, paths)
         return True
 
     def _script_of(self, command: str) -> _Call | None:
@@ -162,30 +174,32 @@ class Calls:
             arguments = {"path": ", ".join(outcomes.changed_paths(item))}
         elif arguments is None:
             arguments = {name: item[name] for name in ("query", "path", "prompt") if name in item}
-        error = f"exit code {code}" if (code := item.get("exit_code")) else outcomes.error_text(item.get("error"))
+        error = f"exit code {code}" if (code := item.get("exit_code")) else error_message(item.get("error"))
         status = str(item.get("status") or "completed")
         detail.nested(key, NestedCall(id, item.get("tool") or tool, arguments, status, seconds, error, output=output))
         outcomes.show_changes(detail, key, item)
 
     def finish(self, key: str, at: float, given: Any) -> None:
-        header, body, cause, code, process = outcomes.read_output(given)
+        read = outcomes.read_output(given)
+        body, cause, code, process = read.body, read.cause, read.code, read.process
         call = self._open.pop(key, None) or _Call(key, at, "")
         if call.script and code and not self._itemised:
             cause = Cause.ERROR
         if call.polls and not call.script and cause is Cause.ERROR:  # its process's item may have told of it already
             cause, call.polls.cause = None if call.polls.cause else cause, cause
         # A refusal ends as "aborted by user" too; but a command that an interrupt killed did not fail.
-        if cause is not Cause.INTERRUPTED or call.cause is Cause.DENIED:
-            cause = call.cause or cause
+        if call.cause and (cause is not Cause.INTERRUPTED or call.cause is Cause.DENIED):
+            cause = call.cause
 
         if not call.script:
-            body = max([body, *call.outputs], key=len)  # the model's copy may have been cut
+            for output in call.outputs:  # the model's copy may have been cut
+                body = output if len(output) > len(body) else body
         elif unprinted := [output for output in call.outputs if output.strip() not in body]:
             body = "\n".join([body.rstrip(), *unprinted]).lstrip("\n")
         if self._detail:
-            text = header + body
+            text = read.header + body
         elif cause:
-            text = call.failure or outcomes.with_exit_code(code, body.removeprefix("Script error:\n"))
+            text = call.failure or exited(code, body.removeprefix("Script error:\n"))
         else:
             text = body
         self._sink.result(key, at, text, cause, call.paths)

@@ -1,9 +1,11 @@
 """A rollout's words. Most are written twice, as the model saw them and as the screen showed them, and count once."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 from systemscape.harnesses.codex.outcomes import show_images
+from systemscape.harnesses.fields import inside
 from systemscape.harnesses.parser import text_of
 from systemscape.harnesses.recent import Recent
 from systemscape.model import Detail, Json, Sink
@@ -13,10 +15,7 @@ _INJECTED = (
     *("<turn_aborted>", "<skill>", "<subagent_notification>", "<user_action>", "<hook_prompt", "<goal_context>"),
 )
 _MATCHED_CHARS = 64
-
-
-def _inside(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+_MOST_UNDONE = 4096  # turns
 
 
 class Messages:
@@ -26,6 +25,8 @@ class Messages:
         self.child = child
         self._titled = titled
         self._unmatched: Recent[str, bool] = Recent(64)  # the start of a text, and whether it was the screen's copy
+        self._leaf: str | None = None  # the latest prompt or undo: for a reader, these are the nodes of a tree
+        self._above: deque[str | None] = deque(maxlen=_MOST_UNDONE)  # the node before each turn that still stands
 
     def new_turn(self) -> None:
         self._unmatched.clear()
@@ -67,18 +68,30 @@ class Messages:
                 self._titled = True
                 self._sink.describe(title=text)
         if self._detail:
+            self._detail.link(key, self._leaf)
+            self._above.append(self._leaf)
+            self._leaf = key
             listed = [*(message.get("images") or ()), *(message.get("local_images") or ())]
             show_images(self._detail, content or [{"type": "image", "path": place} for place in listed])
+
+    def undo(self, key: str, at: float, turns: int) -> None:
+        """The turns that were undone stay in the file, and become a branch of their own."""
+        if self._detail:
+            for _ in range(min(turns, len(self._above))):
+                self._leaf = self._above.pop()
+            self._detail.link(key, self._leaf)
+            self._leaf = key
+        self._sink.note(key, at, f"Turns undone: {turns}")
 
     def context(self, key: str, at: float, message: Json, *, bare: bool) -> None:
         """A message to the model: injected text, a ! command, or a prompt, which only a bare file has nowhere else."""
         text = text_of(message["content"])
         if message["role"] != "user" or text.startswith(_INJECTED):
             if bare and text.startswith("<environment_context>"):
-                policy = _inside(text, "approval_policy")
-                self._sink.describe(project=_inside(text, "cwd"), unattended=policy == "never")
+                policy = inside(text, "approval_policy")
+                self._sink.describe(project=inside(text, "cwd"), unattended=policy == "never")
         elif text.startswith("<user_shell_command>"):
-            self._sink.note(key, at, f"! {_inside(text, 'command')}")
+            self._sink.note(key, at, f"! {inside(text, 'command')}")
         else:
             if bare:
                 self.prompt(key, at, message)

@@ -1,10 +1,12 @@
 """How a Codex call ended. An output carries no error flag, so this is read from its text or from its item."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
+from systemscape.harnesses.fields import error_message
 from systemscape.harnesses.parser import text_of
-from systemscape.harnesses.tools import arguments_of, summarise
-from systemscape.model import Cause, Detail, Json
+from systemscape.harnesses.tools import arguments_of
+from systemscape.model import Cause, Detail, Json, Sink
 
 _HEADERS = ("Chunk ID:", "Exit code:", "Wall time", "Command:", "Script ", "Process ")
 _EXITS = ("Process exited with code ", "Exit code: ")
@@ -13,7 +15,8 @@ _REFUSALS = ("exec command rejected by user", "patch rejected by user", "user re
 _ERRORS = ("apply_patch verification failed", "failed to parse function arguments", "unsupported call:")
 
 
-class Output(NamedTuple):
+@dataclass(slots=True)
+class Output:
     header: str
     body: str
     cause: Cause | None = None
@@ -23,6 +26,8 @@ class Output(NamedTuple):
 
 def _after(header: str, label: str) -> str:
     """The rest of the last line that starts with a label. An echoed command comes earlier, and may hold anything."""
+    if label not in header:
+        return ""
     _, found, rest = f"\n{header}".rpartition(f"\n{label}")
     return rest.partition("\n")[0] if found else ""
 
@@ -36,7 +41,7 @@ def read_output(output: Any) -> Output:
                 texts[index], code = chunk["output"], code or chunk.get("exit_code") or 0
         text = "".join([part if part.endswith("\n") else f"{part}\n" for part in texts if part])
     else:
-        text = text_of(output.get("text") or output.get("content")) if type(output) is dict else text_of(output)
+        text = text_of(output.get("text") or output.get("content") if type(output) is dict else output)
 
     if text.startswith(_HEADERS):
         header, found, body = text.partition("\nOutput:\n")
@@ -46,7 +51,8 @@ def read_output(output: Any) -> Output:
             return Output(header + found, body, process=process)
         stated = _after(header, _EXITS[0]) or _after(header, _EXITS[1])
         if stated.lstrip("-").isdecimal():
-            return Output(header + found, body, Cause.ERROR if int(stated) else None, int(stated))
+            code = int(stated)
+            return Output(header + found, body, Cause.ERROR if code else None, code)
         return Output(header + found, body) if found else Output("", text)
     if text.startswith('{"output"') and type((old := arguments_of(text)).get("metadata")) is dict:
         code = old["metadata"].get("exit_code") or 0
@@ -74,21 +80,7 @@ def item_output(item: Json) -> str:
     if type(result) is dict:
         result = result.get("Err") or (result.get("Ok") or result).get("content")
     text = item.get("aggregated_output") or item.get("stderr") or item.get("stdout") or result
-    return text_of(text) or error_text(item.get("error"))
-
-
-def with_exit_code(code: Any, text: str) -> str:
-    return f"Exit code {code}\n{text}" if code else text
-
-
-def error_text(error: Any) -> str:
-    """The message of an error, which may be the server's JSON wrapped in a string."""
-    for _ in range(4):
-        fields = arguments_of(error)
-        if not (inner := fields.get("message") or fields.get("error") or fields.get("detail")):
-            break
-        error = inner
-    return summarise(error)
+    return text_of(text) or (error_message(item["error"]) if "error" in item else "")
 
 
 def changes_of(item: Json) -> list[tuple[str, Json]]:
@@ -118,7 +110,8 @@ def show_images(detail: Detail, parts: Any) -> None:
                 detail.image(path=place)
 
 
-def token_counts(usage: Json) -> tuple[int, int, int, int]:
-    """Input, output, cache read and cache write. Codex counts both kinds of cached token inside the input."""
+def spend(sink: Sink, key: str, usage: Json) -> None:
+    """Codex counts both kinds of cached token inside the input."""
     read, written = usage.get("cached_input_tokens") or 0, usage.get("cache_write_input_tokens") or 0
-    return max(0, (usage.get("input_tokens") or 0) - read - written), usage.get("output_tokens") or 0, read, written
+    fresh = (usage.get("input_tokens") or 0) - read - written
+    sink.usage(key, fresh if fresh > 0 else 0, usage.get("output_tokens") or 0, read, written)

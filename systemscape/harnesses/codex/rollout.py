@@ -8,7 +8,8 @@ from systemscape.harnesses.codex import outcomes
 from systemscape.harnesses.codex.calls import Calls
 from systemscape.harnesses.codex.inheritance import Inheritance
 from systemscape.harnesses.codex.messages import Messages
-from systemscape.harnesses.parser import Parser, iso_seconds, text_of
+from systemscape.harnesses.fields import error_message
+from systemscape.harnesses.parser import Parser, compacted, iso_seconds, text_of
 from systemscape.model import Json, Log, Sink, Wait
 
 _BOOKKEEPING = frozenset(
@@ -43,6 +44,7 @@ _CALLS = frozenset(("function_call", "custom_tool_call", "local_shell_call", "to
 _OUTPUTS = frozenset(
     ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
 )
+_PROMPTS = ("UserMessage", "user_message")
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _UUID_CHARS = 36
 
@@ -53,6 +55,7 @@ def _is_bare_header(record: Json) -> bool:
 
 class CodexRollout(Parser):
     format = "codex"
+    branching = True
 
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)
@@ -90,16 +93,18 @@ class CodexRollout(Parser):
             thread.settings(payload)
         elif kind == "compacted":
             at = iso_seconds(record.get("timestamp"))
-            if self.detail:
-                self.detail.compaction(at, text_of(payload.get("message")))
-            else:
-                thread.sink.note(thread.key(offset), at, "Conversation compacted")
+            compacted(thread.sink, self.detail, thread.key(offset), at, text_of(payload.get("message")))
         elif kind in _BOOKKEEPING or kind == "session_meta":
             return
         elif bare and kind not in _ENVELOPES:
             thread.response(record, record, offset)
         else:
             self.log.unknown(kind)
+
+    def trace(self, record: Json, offset: int) -> None:
+        event = record.get("payload", record)
+        if self._thread is None or event.get("item", event).get("type") in (*_PROMPTS, "thread_rolled_back"):
+            self.feed(record, offset)
 
     def _identify(self, kind: str, payload: Json, bare: bool) -> None:
         assert self.detail
@@ -216,12 +221,14 @@ class _Thread:
             kind = event["type"]
         if kind in _QUIET_EVENTS:
             return
-        at, key = iso_seconds(stamp), event.get("id") or event.get("call_id") or self.key(offset)
+        key = event.get("id") or event.get("call_id") or self.key(offset)
         if kind in _ACTIONS:
-            known = event.get("source") != "user_shell" and self._calls.item(key, at, _ACTIONS[kind], event)
+            known = event.get("source") != "user_shell" and self._calls.item(key, stamp, _ACTIONS[kind], event)
             if self._detail and not known and (output := outcomes.item_output(event)):
-                self._detail.injected(at, output)
-        elif kind in ("AgentMessage", "agent_message"):
+                self._detail.injected(iso_seconds(stamp), output)
+            return
+        at = iso_seconds(stamp)
+        if kind in ("AgentMessage", "agent_message"):
             self.continues = False
             text = text_of(event.get("content") or event.get("message"))
             if event.get("questions"):  # it bears the id of the call that asked, which returns at once
@@ -229,7 +236,7 @@ class _Thread:
                 if not self._detail:  # a reader has the question twice already, as the call and as the reply
                     self.sink.wait(key, at, Wait.QUESTION, text)
             self._messages.reply(key, at, text, shown=True)
-        elif kind in ("UserMessage", "user_message"):
+        elif kind in _PROMPTS:
             self._messages.prompt(key, at, event)
         elif kind in ("Reasoning", "agent_reasoning"):
             if self._detail:
@@ -242,7 +249,7 @@ class _Thread:
         elif kind == "thread_name_updated":
             self.sink.describe(title=event.get("thread_name") or "")
         elif kind == "thread_rolled_back":
-            self.sink.note(key, at, f"Turns undone: {event.get('num_turns', 1)}")
+            self._messages.undo(key, at, event.get("num_turns", 1))
         elif kind in ("EnteredReviewMode", "entered_review_mode"):
             self.sink.note(key, at, f"/review {event.get('user_facing_hint') or ''}")
         else:
@@ -261,7 +268,7 @@ class _Thread:
             self._calls.end_turn()
             if error := (event if kind == "error" else event.get("error")):
                 self._failure = self._failure or key
-                self.sink.fail_turn(self._failure, at, outcomes.error_text(error))
+                self.sink.fail_turn(self._failure, at, error_message(error))
             elif not self._failure:
                 self.sink.end_turn(at)
                 if self._plan and self.interactive and not self._detail:  # it now offers to implement the plan
@@ -286,15 +293,16 @@ class _Thread:
             window, last = info.get("model_context_window"), info["last_token_usage"]
             total = info["total_token_usage"].get("total_tokens")
             if total != self._total and not self.continues:
-                self.sink.usage(f"{self._rollout}#{total}", *outcomes.token_counts(last))
+                outcomes.spend(self.sink, f"{self._rollout}#{total}", last)
             self._total = total
             if context := last.get("total_tokens"):
                 self.sink.context(context)
         if limits := event.get("rate_limits"):
             for name in ("primary", "secondary"):
-                if limit := limits.get(name):
-                    used = max(used or 0.0, float(limit["used_percent"]))
-        self._limit(window, used)
+                if (limit := limits.get(name)) and (used is None or limit["used_percent"] > used):
+                    used = limit["used_percent"]
+        if (window, used) != self._limits:
+            self._limit(window, used)
 
     def _limit(self, window: int | None, used: float | None) -> None:
         limits = (window or self._limits[0], self._limits[1] if used is None else used)

@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from systemscape.harnesses.fields import decoded
 from systemscape.harnesses.tools import patch_paths
-from systemscape.model.records import decode
 
 _MOST_CALLS = 16
 _LITERAL = r"""("(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`)"""
@@ -27,7 +27,7 @@ def _unquote(literal: str) -> str:
     if "\\" not in text:
         return text
     try:
-        return str(decode(f'"{text}"'.encode("utf-8", "replace")))
+        return str(decoded(f'"{text}"'))
     except ValueError:  # an escape that JavaScript has and JSON lacks
         return text
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from zlib import crc32
 
 from systemscape.harnesses.codex import outcomes
+from systemscape.harnesses.fields import error_message, exited, string
 from systemscape.harnesses.parser import Parser
 from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import command_line, summarise
@@ -52,7 +53,7 @@ class CodexStream(Parser):
         if self.detail:
             self.detail.identify(kind, *([str(record["item"].get("id"))] if "item" in record else []))
         if kind == "thread.started" or self._sink is None:
-            self._thread = record.get("thread_id") or self._thread
+            self._thread = string(record.get("thread_id")) or self._thread
             self._run = f"{self._thread}:{crc32(self.path.encode('utf-8', 'replace')):x}@{offset}"
             self._sink = self.log.session(self._thread)
             self._sink.describe(unattended=True)
@@ -63,12 +64,12 @@ class CodexStream(Parser):
             sink.begin_turn(0)
         elif kind == "turn.completed":
             if usage := record.get("usage"):  # the thread's running total, so each revises the last
-                sink.usage(f"{self._thread}#total", *outcomes.token_counts(usage))
+                outcomes.spend(sink, f"{self._thread}#total", usage)
             sink.end_turn(0)
         elif kind == "turn.failed":
-            sink.fail_turn(f"{self._run}:{offset}", 0, outcomes.error_text(record.get("error")))
+            sink.fail_turn(f"{self._run}:{offset}", 0, error_message(record.get("error")))
         elif kind == "error":
-            sink.note(f"{self._run}:{offset}", 0, outcomes.error_text(record.get("message")))
+            sink.note(f"{self._run}:{offset}", 0, error_message(record.get("message")))
         elif kind != "thread.started":
             self.log.unknown(kind)
 
@@ -85,7 +86,7 @@ class CodexStream(Parser):
                 cause, output = outcomes.item_cause(item), outcomes.item_output(item)
                 if self.detail:
                     outcomes.show_changes(self.detail, key, item)
-                sink.result(key, 0, outcomes.with_exit_code(item.get("exit_code"), output), cause, paths)
+                sink.result(key, 0, exited(item.get("exit_code"), output), cause, paths)
         elif kind == "agent_message":
             sink.reply(key, 0, item["text"])
         elif kind == "reasoning":
@@ -95,6 +96,6 @@ class CodexStream(Parser):
             steps = [f"[{'x' if step.get('completed') else ' '}] {step['text']}" for step in item["items"]]
             sink.note(key, 0, "\n".join(steps))
         elif kind == "error":
-            sink.note(key, 0, outcomes.error_text(item.get("message")))
+            sink.note(key, 0, error_message(item.get("message")))
         else:
             self.log.unknown(f"item/{kind}")

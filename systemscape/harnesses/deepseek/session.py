@@ -9,18 +9,18 @@ import orjson
 
 from systemscape.harnesses.fields import between, error_message, exited, milli_seconds, string
 from systemscape.harnesses.nesting import Script
-from systemscape.harnesses.parser import Parser, text_of
+from systemscape.harnesses.parser import Parser, compacted, text_of
 from systemscape.harnesses.recent import Recent
-from systemscape.harnesses.tools import arguments_of, summarise
+from systemscape.harnesses.tools import ASK, EDIT, OTHER, PLAN, READ, SHELL, SPAWN, arguments_of, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, NestedCall, Sink, Wait
 
 _ACTIONS = {
-    **dict.fromkeys(("read", "read_image", "glob", "grep", "web_search", "web_fetch", "lsp"), Action.READ),
-    **dict.fromkeys(("write", "edit", "str_replace_editor"), Action.EDIT),
-    **dict.fromkeys(("bash", "pwsh"), Action.SHELL),
-    **dict.fromkeys(("subagent", "subagent_fork", "workflow"), Action.SPAWN),
-    "ask_user_question": Action.ASK,
-    "exit_plan_mode": Action.PLAN,
+    **dict.fromkeys(("read", "read_image", "glob", "grep", "web_search", "web_fetch", "lsp"), READ),
+    **dict.fromkeys(("write", "edit", "str_replace_editor"), EDIT),
+    **dict.fromkeys(("bash", "pwsh"), SHELL),
+    **dict.fromkeys(("subagent", "subagent_fork", "workflow"), SPAWN),
+    "ask_user_question": ASK,
+    "exit_plan_mode": PLAN,
 }
 _PACKED = frozenset({"text-chunks", "reasoning-chunks", "tool-call-chunks"})
 # Bookkeeping, by the part of its type before the slash.
@@ -74,6 +74,8 @@ class DeepSeekParser(Parser):
         data = record["data"]
         if kind == "assistant/chunk" or kind in _PACKED:
             self._chunk(sink, at, kind, data)
+        elif kind in ("step/start", "turn/start"):
+            sink.begin_turn(at)
         elif (handle := _HANDLERS.get(kind)) and type(record.get("surfaceOp")) is not dict:
             # An upgrade renumbers events, so a number serves only where the event has no id.
             handle(self, sink, f"{self._id}:#{record.get('seq', offset)}", at, data)
@@ -86,7 +88,7 @@ class DeepSeekParser(Parser):
         self._id = string(header.get("id")) or os.path.basename(os.path.dirname(self.path))
         self._child = header.get("origin") == "subagent"
         self._created = self._at = milli_seconds(header.get("createdAt"))
-        self._seed_length = header.get("seedLength") or 0
+        self._seed_length = length if type(length := header.get("seedLength")) is int else 0
         self._seeding = bool(header.get("isSeeded"))
         sink = self._sink = self.log.session(self._id)
         parent = string(header.get("parentSession")) if self._child else ""
@@ -133,13 +135,10 @@ class DeepSeekParser(Parser):
         return f"{self._id}:{data.get('turn')}.{data.get('step')}"
 
     def _spend(self, sink: Sink, key: str, usage: Json) -> int:
-        names = "inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"
-        counts: list[int] = [usage.get(name) or 0 for name in names]
-        sink.usage(key, *counts)
-        return sum(counts)
-
-    def _start(self, sink: Sink, key: str, at: float, data: Json) -> None:
-        sink.begin_turn(at)
+        input, output = usage.get("inputTokens") or 0, usage.get("outputTokens") or 0
+        read, written = usage.get("cacheReadTokens") or 0, usage.get("cacheWriteTokens") or 0
+        sink.usage(key, input, output, read, written)
+        return input + output + read + written
 
     def _end(self, sink: Sink, key: str, at: float, data: Json) -> None:
         self._open.clear()
@@ -169,7 +168,8 @@ class DeepSeekParser(Parser):
         self._end_stream(sink)
         message = data["message"]
         step = self._step(data)
-        self._context(sink, key, at, message.get("source") or {})
+        if (source := message.get("source")) and source.get("model") != self._model:
+            self._context(sink, key, at, source)
         if (usage := data.get("usage") or _streamed_usage(data)) and (size := self._spend(sink, step, usage)):
             sink.context(size)
         for position, block in enumerate(message["content"]):
@@ -190,7 +190,7 @@ class DeepSeekParser(Parser):
         action, paths = _effect(tool, arguments)
         self._open.put(data["callId"], _Call(key, at, tool))
         sink.call(key, at, tool, action, _summary(tool, arguments), arguments, paths)
-        if action is not Action.ASK and action is not Action.PLAN:
+        if action is not ASK and action is not PLAN:
             sink.running(key)  # a wait for approval has a record of its own
         if self.detail and tool == "run_code":
             self.detail.script(key, string(arguments.get("code")))
@@ -207,7 +207,7 @@ class DeepSeekParser(Parser):
         call = self._open.pop(id, None) or _Call(f"{self._step(data)}:{id}", at, "bash")
         output, failed = _outcome(call.tool, body)
         cause = None
-        if string((data.get("error") or {}).get("code")).startswith("ABORTED"):
+        if (error := data.get("error")) and string(error.get("code")).startswith("ABORTED"):
             cause = Cause.INTERRUPTED
         elif failed:
             cause = Cause.DENIED if call.denied else Cause.ERROR
@@ -218,7 +218,7 @@ class DeepSeekParser(Parser):
             if script.failure and not cause:
                 cause = Cause.DENIED if call.denied else Cause.ERROR
                 output = output if self.detail else script.failure
-        sink.result(call.key, at, output, cause, list(dict.fromkeys(paths)))
+        sink.result(call.key, at, output, cause, paths)
         if self.detail:
             _show_images(self.detail, body.get("content"))
 
@@ -277,17 +277,13 @@ class DeepSeekParser(Parser):
 
     def _context(self, sink: Sink, key: str, at: float, data: Json) -> None:
         model, window = string(data.get("model")), data.get("contextWindow") or 0
-        if window or model != self._model:
-            self._model = model
-            sink.describe(model=model, context_window=int(window))
+        self._model = model
+        sink.describe(model=model, context_window=int(window))
 
     def _compacted(self, sink: Sink, key: str, at: float, data: Json) -> None:
         if usage := data.get("usage"):
             self._spend(sink, key, usage)
-        if self.detail:
-            self.detail.compaction(at, text_of(data.get("summary")))
-        else:
-            sink.note(key, at, "Compacted the conversation")
+        compacted(sink, self.detail, key, at, text_of(data.get("summary")))
 
     def _command(self, sink: Sink, key: str, at: float, data: Json) -> None:
         sink.note(key, at, f"/{string(data.get('name'))} {string(data.get('args')).strip()}".rstrip())
@@ -298,8 +294,6 @@ class DeepSeekParser(Parser):
 
 
 _HANDLERS: dict[str, Callable[[DeepSeekParser, Sink, str, float, Json], None]] = {
-    "turn/start": DeepSeekParser._start,
-    "step/start": DeepSeekParser._start,
     "turn/end": DeepSeekParser._end,
     "user/message": DeepSeekParser._user,
     "assistant/message": DeepSeekParser._assistant,
@@ -320,11 +314,11 @@ _HANDLERS: dict[str, Callable[[DeepSeekParser, Sink, str, float, Json], None]] =
 
 def _effect(tool: str, arguments: Json) -> tuple[Action, list[str]]:
     """What a call does, and the files that it edits."""
-    action = _ACTIONS.get(tool, Action.OTHER)
-    if action is not Action.EDIT:
+    action = _ACTIONS.get(tool, OTHER)
+    if action is not EDIT:
         return action, []
     if arguments.get("command") == "view":
-        return Action.READ, []
+        return READ, []
     path = string(arguments.get("file_path") or arguments.get("path"))
     return action, [path] if path else []
 
@@ -336,7 +330,7 @@ def _summary(tool: str, arguments: Json) -> str:
 def _outcome(tool: str, body: Json) -> tuple[str, bool]:
     """A result's text, and whether it failed. A command's own failure is not flagged: it shows in the last line."""
     output = text_of(body.get("content"))
-    if body.get("isError") or _ACTIONS.get(tool) is not Action.SHELL:
+    if body.get("isError") or _ACTIONS.get(tool) is not SHELL:
         return output, bool(body.get("isError"))
     printed, _, last = output.rstrip().rpartition("\n")
     if last.startswith("[exit code: ") and (code := between(last, ": ", "]")) != "0":

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from systemscape.harnesses.fields import between, error_message, exited, string
-from systemscape.harnesses.parser import SHAPE_ERRORS, Parser, iso_seconds
+from systemscape.harnesses.parser import SHAPE_ERRORS, Parser, compacted, iso_seconds
 from systemscape.harnesses.recent import Recent
-from systemscape.harnesses.tools import arguments_of, summarise
+from systemscape.harnesses.tools import ASK, EDIT, OTHER, PLAN, READ, SHELL, SPAWN, arguments_of, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, Sink, Wait
 
 _ACTIONS = {
-    **dict.fromkeys(("read_file", "read_many_files", "list_directory", "glob", "grep_search"), Action.READ),
-    **dict.fromkeys(("search_file_content", "web_fetch", "google_web_search"), Action.READ),
-    **dict.fromkeys(("replace", "write_file"), Action.EDIT),
-    **dict.fromkeys(("invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist"), Action.SPAWN),
-    "run_shell_command": Action.SHELL,
-    "ask_user": Action.ASK,
-    "exit_plan_mode": Action.PLAN,
+    **dict.fromkeys(("read_file", "read_many_files", "list_directory", "glob", "grep_search"), READ),
+    **dict.fromkeys(("search_file_content", "web_fetch", "google_web_search"), READ),
+    **dict.fromkeys(("replace", "write_file"), EDIT),
+    **dict.fromkeys(("invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist"), SPAWN),
+    "run_shell_command": SHELL,
+    "ask_user": ASK,
+    "exit_plan_mode": PLAN,
 }
 _FINAL = ("success", "error", "cancelled")
 _INJECTED = ("<session_context>", "<hook_context>", "System: Please continue.")
@@ -44,6 +44,7 @@ class GeminiParser(Parser):
         self._child = bool(self._parent)
         self._titled = False
         self._at = self._cancelled = self._copying_until = 0.0
+        self._stamp: tuple[Any, float] = None, 0  # the last one read
         self._working = False
         self._request = ""  # the id of the message that the model has yet to answer
         self._last_prompt = "", False  # its key, and whether a turn was open before it
@@ -147,7 +148,9 @@ class GeminiParser(Parser):
         known = self._texts.get(id)
         if known is not None and kind != "gemini":
             return
-        at = iso_seconds(message.get("timestamp")) or self._at
+        if (stamp := message.get("timestamp")) != self._stamp[0]:  # a message that is written again keeps its time
+            self._stamp = stamp, iso_seconds(stamp)
+        at = self._stamp[1] or self._at
         if at > self._at:
             self._at = at
         if at < self._copying_until and "model" not in message:
@@ -165,7 +168,8 @@ class GeminiParser(Parser):
             self._notice(sink, key, at, kind, text)
         else:
             self.log.unknown(str(kind))
-        self._texts.put(id, hash(text))
+        if known != hash(text):
+            self._texts.put(id, hash(text))
 
     def _user(self, sink: Sink, key: str, at: float, message: Json, text: str) -> None:
         content = message.get("content")
@@ -201,10 +205,7 @@ class GeminiParser(Parser):
 
     def _compressed(self, sink: Sink, key: str, at: float, summary: str) -> None:
         self._copying_until = at + _COPYING_SECONDS
-        if self.detail:
-            self.detail.compaction(at, summary)
-        else:
-            sink.note(key, at, "Compacted the conversation")
+        compacted(sink, self.detail, key, at, summary)
 
     def _answer(self, sink: Sink, key: str, at: float, message: Json, text: str, known: int | None) -> None:
         model = message.get("model")
@@ -222,10 +223,10 @@ class GeminiParser(Parser):
             sink.describe(model=model)
         if (tokens := message.get("tokens")) and self._spent != (key, tokens):
             self._spent = key, tokens
-            get = tokens.get
-            prompt_size, cached = get("input") or 0, get("cached") or 0
-            output = (get("output") or 0) + (get("thoughts") or 0)
-            sink.usage(key, max(prompt_size - cached, 0) + (get("tool") or 0), output, cached)
+            prompt_size, cached = tokens.get("input") or 0, tokens.get("cached") or 0
+            fresh = prompt_size - cached if prompt_size > cached else 0
+            output = (tokens.get("output") or 0) + (tokens.get("thoughts") or 0)
+            sink.usage(key, fresh + (tokens.get("tool") or 0), output, cached)
             sink.context(prompt_size)
         if self.detail and known is None:
             _show_thoughts(self.detail, at, message)
@@ -234,8 +235,11 @@ class GeminiParser(Parser):
         if known is None:
             self._request = ""
         if tool_calls := message.get("toolCalls"):
-            ended = [self._call(sink, key, at, position, call) for position, call in enumerate(tool_calls)]
-            if any(ended) and all(call.get("status") == "cancelled" for call in tool_calls):
+            ended, cancelled = False, True
+            for position, call in enumerate(tool_calls):
+                ended |= self._call(sink, key, at, position, call)
+                cancelled = cancelled and call.get("status") == "cancelled"
+            if ended and cancelled:
                 self._rest(sink, self._at, interrupted=True)
         elif known is None:
             self._work(sink, at)
@@ -253,17 +257,17 @@ class GeminiParser(Parser):
         if at > self._at:
             self._at = at
         tool = call["name"]
-        action = _ACTIONS.get(tool, Action.OTHER)
+        action = _ACTIONS.get(tool, OTHER)
         if before is None:
             arguments = arguments_of(call.get("args"))
-            path = string(arguments.get("file_path")) if action is Action.EDIT else ""
+            path = string(arguments.get("file_path")) if action is EDIT else ""
             self._working = True
             sink.call(key, at, tool, action, summarise(arguments), arguments, (path,) if path else ())
             if self.detail and path:
                 after = string(arguments.get("new_string") or arguments.get("content"))
                 self.detail.replace(key, path, string(arguments.get("old_string")), after)
         if status not in _FINAL:
-            if status == "awaiting_approval" and action not in (Action.ASK, Action.PLAN):
+            if status == "awaiting_approval" and action not in (ASK, PLAN):
                 sink.wait(key, at, Wait.APPROVAL)
             elif status == "executing":
                 sink.resume(key)
@@ -312,7 +316,10 @@ def _parts(content: Any) -> list[Json]:
 
 
 def _has(content: Any, kind: str) -> bool:
-    return True in [kind in part for part in _parts(content)]
+    for part in _parts(content):  # noqa: SIM110  (a generator takes three times as long)
+        if kind in part:
+            return True
+    return False
 
 
 def _text(content: Any) -> str:
@@ -329,7 +336,7 @@ def _outcome(call: Json, status: str, action: Action) -> tuple[str, Cause | None
         return output, Cause.DENIED if "denied" in output or "did not allow" in output else Cause.INTERRUPTED
     if status == "error":
         return output or string(call.get("resultDisplay")), Cause.ERROR
-    if action is not Action.SHELL:
+    if action is not SHELL:
         return output, None
     # A non-zero exit counts as a success. Only the labelled lines after the command's own output tell of it.
     output = output.removeprefix("Output: ")

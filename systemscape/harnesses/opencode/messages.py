@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from systemscape.harnesses.fields import error_message, exited, milli_seconds, string
 from systemscape.harnesses.opencode.rows import TABLES, Rows
-from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Query, text_of
+from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Query, compacted, text_of
 from systemscape.harnesses.recent import Recent
-from systemscape.harnesses.tools import arguments_of, patch_paths, summarise
+from systemscape.harnesses.tools import ASK, EDIT, OTHER, PLAN, READ, SHELL, SPAWN, arguments_of, patch_paths, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, Sink
 
 _ACTIONS = {
-    **dict.fromkeys(("read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch"), Action.READ),
-    **dict.fromkeys(("edit", "multiedit", "write", "patch", "apply_patch"), Action.EDIT),
-    **dict.fromkeys(("bash", "shell"), Action.SHELL),
-    **dict.fromkeys(("task", "subagent"), Action.SPAWN),
-    "question": Action.ASK,
-    "plan_exit": Action.PLAN,
+    **dict.fromkeys(("read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch"), READ),
+    **dict.fromkeys(("edit", "multiedit", "write", "patch", "apply_patch"), EDIT),
+    **dict.fromkeys(("bash", "shell"), SHELL),
+    **dict.fromkeys(("task", "subagent"), SPAWN),
+    "question": ASK,
+    "plan_exit": PLAN,
 }
 _SILENT_PARTS = frozenset({"step-start", "step-finish", "patch", "snapshot", "agent"})
 _SILENT_ROLES = frozenset({"synthetic", "system", "skill", "agent-switched", "model-switched", "location-switched"})
@@ -23,6 +23,7 @@ _REFUSALS = ("The user rejected permission", "The user dismissed", "The user has
 _PLACEHOLDERS = ("New session - ", "Child session - ")
 _OWN_COMMAND = "The following tool was executed by the user"
 _REMEMBERED = 4096
+_PATH_FIELDS = ("filePath", "movePath")
 _FINAL = ("completed", "error")
 
 
@@ -33,6 +34,7 @@ class OpencodeParser(DatabaseParser):
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)
         self._rows = Rows(log.omitted)
+        self._model: tuple[str, object] = "", None  # the session and the model that were last reported
         self._children: Recent[str, bool] = Recent(_REMEMBERED)  # by session
         self._erred: Recent[str, bool] = Recent()  # by session: whether its last message has an error
         self._own_commands: Recent[str, bool] = Recent()  # the user's messages that `!` commands hang from
@@ -67,7 +69,7 @@ class OpencodeParser(DatabaseParser):
         elif role == "shell":
             sink.note(key, at, "!" + string(data.get("command")))
         elif role == "compaction":
-            self._compacted(sink, key, at, string(data.get("summary")))
+            compacted(sink, self.detail, key, at, string(data.get("summary")))
         elif role not in _SILENT_ROLES:
             self.log.unknown(str(role))
         elif self.detail and (text := string(data.get("text"))):
@@ -82,12 +84,6 @@ class OpencodeParser(DatabaseParser):
             parent=string(row["parent_id"]),
             started=milli_seconds(row["time_created"]),
         )
-
-    def _compacted(self, sink: Sink, key: str, at: float, summary: str) -> None:
-        if self.detail:
-            self.detail.compaction(at, summary)
-        else:
-            sink.note(key, at, "Compacted the conversation")
 
     def _user(self, sink: Sink, key: str, at: float, data: Json, record: Json) -> None:
         typed = [data["text"]] if "parts" not in record else []
@@ -122,7 +118,10 @@ class OpencodeParser(DatabaseParser):
                     sink.note(key, at, "!" + summarise(state.get("input")))
             return
         if key not in self._sent:
-            sink.describe(model=string(data.get("modelID") or (data.get("model") or {}).get("id")))
+            model = record["session_id"], data.get("modelID") or (data.get("model") or {}).get("id")
+            if model != self._model:
+                self._model = model
+                sink.describe(model=string(model[1]))
             sink.begin_turn(at)
         summary = data.get("summary") is True
         causes: list[Cause | None] = []
@@ -153,7 +152,7 @@ class OpencodeParser(DatabaseParser):
         if kind == "text":
             text = part["text"]
             if summary:
-                self._compacted(sink, key, at, text)
+                compacted(sink, self.detail, key, at, text)
             elif text and not text.isspace():
                 sink.reply(key, at, text)
         elif kind == "reasoning":
@@ -171,13 +170,13 @@ class OpencodeParser(DatabaseParser):
         status, before = state["status"], self._sent.get(key)
         if status not in _FINAL and status != "running" and not message_ended:
             return None  # the model is still writing its arguments
-        action = _ACTIONS.get(tool, Action.OTHER)
+        action = _ACTIONS.get(tool, OTHER)
         times = state.get("time") or part.get("time") or {}
         metadata = state.get("metadata") or state.get("structured") or {}
         at = milli_seconds(times.get("start") or times.get("created")) or at
         if before is None:
             arguments = arguments_of(state.get("input"))
-            paths = _named_paths(arguments) if action is Action.EDIT else ()
+            paths = _named_paths(arguments) if action is EDIT else ()
             sink.call(key, at, tool, action, ", ".join(paths) or summarise(arguments), arguments, paths)
             if self.detail and paths:
                 _show_edit(self.detail, key, paths[0], arguments, metadata)
@@ -189,8 +188,8 @@ class OpencodeParser(DatabaseParser):
             return None
         output, cause = _outcome(tool, action, state, metadata)
         if before not in _FINAL:
-            files = metadata.get("files") or () if action is Action.EDIT else ()
-            paths = [path for file in files for name in ("filePath", "movePath") if (path := file.get(name))]
+            files = metadata.get("files") or () if action is EDIT else ()
+            paths = [path for file in files for name in _PATH_FIELDS if (path := file.get(name))] if files else ()
             sink.result(key, milli_seconds(times.get("end") or times.get("completed")) or at, output, cause, paths)
             if self.detail:
                 _show_images(self.detail, state.get("attachments") or [])
@@ -205,7 +204,7 @@ def _outcome(tool: str, action: Action, state: Json, metadata: Json) -> tuple[st
             return text, Cause.INTERRUPTED
         return text, Cause.DENIED if text.removeprefix("Error: ").startswith(_REFUSALS) else Cause.ERROR
     output = text_of(state.get("output") or state.get("content"))
-    if action is Action.SHELL:
+    if action is SHELL:
         if code := metadata.get("exit"):
             return exited(code, output.removeprefix("(no output)")), Cause.ERROR
         if "exit" in metadata and code is None and output.endswith("_metadata>"):

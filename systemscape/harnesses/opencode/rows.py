@@ -4,6 +4,7 @@ A record is a session's row, or a message with all of its parts. No index covers
 messages are found by rowid, and a message is read again on each pass for as long as it can still change.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,10 +21,16 @@ MOST_BYTES = 32 << 20  # past this, a cold read takes only the ends of the last 
 LAST_MESSAGES = 20
 _DAY_MS = 24 * 3600_000
 _REMEMBERED = 4096  # sessions
-_BATCH = 32
+_BATCH = 64
 _RETITLED = 32  # the most recently active sessions, whose rows are checked on each pass
 _ABANDONED_MS = 6 * 3600_000  # an unfinished message this much older than the newest is no longer checked
 _START = -1, ""
+# A message's parts come with it as one value, since a query or even a row for each costs more than parsing it.
+# JSON holds no raw control character, so those can part the parts, and each one's id from its data.
+_PARTS = (
+    "(SELECT CAST(group_concat(id || char(31) || ifnull(data, ''), char(30)) AS BLOB) "
+    "FROM part WHERE message_id = message.id) AS parts"
+)
 _FACTS = "rowid AS row, id, parent_id, directory, title, time_created"
 
 
@@ -77,13 +84,13 @@ class Rows:
             yield _offset(row), row
         table = self._table_of(query, id)
         for row, _ in _messages(query, table, id, _START):
-            yield _offset(row), _record(row, _parts(query, row))
+            yield _offset(row), _record(row)
 
     def fetch(self, query: Query, offset: int) -> Json | None:
         table = TABLES[offset % 4]
         columns = _message_columns(table) if "message" in table else f"'{table}' AS 'table', {_FACTS}"
         for row in query(f"SELECT {columns} FROM {table} WHERE rowid = ?", (offset // 4,)):
-            return _record(row, _parts(query, row)) if "message" in table else row
+            return _record(row) if "message" in table else row
         return None
 
     def _check_schema(self, query: Query) -> None:
@@ -122,8 +129,10 @@ class Rows:
             self._marks[table] = last
 
     def _newest(self, query: Query, most: int) -> dict[str, int]:
-        every = " UNION ALL ".join(f"SELECT id, time_updated FROM {table}" for table in self._session_tables)
-        rows = query(f"SELECT id, max(time_updated) AS at FROM ({every}) GROUP BY id ORDER BY at DESC LIMIT ?", (most,))
+        every = " UNION ALL ".join(
+            f"SELECT id, CAST(time_updated AS INT) AS at FROM {table}" for table in self._session_tables
+        )
+        rows = query(f"SELECT id, max(at) AS at FROM ({every}) GROUP BY id ORDER BY at DESC LIMIT ?", (most,))
         return {row["id"]: row["at"] or 0 for row in rows}
 
     def _lively(self, id: str) -> bool:
@@ -161,12 +170,12 @@ class Rows:
         self._open.add(id)
         waiting = False
         for row, followed in _messages(query, table, id, progress.after):
-            parts = _parts(query, row)
-            self._bytes += len(row["data"] or b"") + sum([len(part["data"] or b"") for part in parts])
-            record = _record(row, parts)
+            raw = row["data"] or b"", row.get("parts") or b""
+            self._bytes += len(raw[0]) + len(raw[1])
+            record = _record(row)
             waiting = waiting or not _settled(record, followed)
             if waiting or progress.unsettled:
-                digest = hash((row["data"], *[part["data"] for part in parts]))
+                digest = hash(raw)
                 if progress.unsettled.get(row["id"]) != digest:
                     yield _offset(row), record
                 progress.unsettled.put(row["id"], digest)
@@ -177,7 +186,8 @@ class Rows:
             if not waiting:
                 progress.after = row["time_created"], row["id"]
                 progress.unsettled.pop(row["id"], None)
-        self._newest_ms = max(self._newest_ms, progress.latest_ms)
+        # One message from the future must not make every other session look abandoned.
+        self._newest_ms = max(self._newest_ms, min(progress.latest_ms, int(time.time() * 1000)))
         if not waiting:
             progress.unsettled.clear()
             self._open.discard(id)
@@ -186,14 +196,19 @@ class Rows:
         """Where to begin: after what a fork copied from a session that is still here, and not too far back."""
         id, created = session["id"], session["time_created"]
         start = _START
-        times = f"SELECT time_created, id FROM {table} WHERE session_id = ? ORDER BY time_created"
+        timed = "session_id = ? AND time_created < ''"  # every number sorts before any text
+        times = f"SELECT time_created, id FROM {table} WHERE {timed} ORDER BY time_created"
         # A copy has a new id and its old time.
         for first in query(f"{times} LIMIT 1", (id,)):
             original = (
                 f"SELECT 1 FROM {session['table']} AS s WHERE time_created < ?1 AND EXISTS "
                 f"(SELECT 1 FROM {table} WHERE session_id = s.id AND time_created = ?2) LIMIT 1"
             )
-            if first["time_created"] < created and query(original, (created, first["time_created"])):
+            if (
+                type(created) is int
+                and first["time_created"] < created
+                and query(original, (created, first["time_created"]))
+            ):
                 start = created, ""
         for row in query(f"{times} DESC, id DESC LIMIT 1 OFFSET {most}", (id,)):
             if row["time_created"] >= start[0]:
@@ -212,8 +227,8 @@ def _last_row(query: Query, table: str) -> tuple[int, str]:
 
 
 def _message_columns(table: str) -> str:
-    role = "type, " if table == "session_message" else ""
-    return f"'{table}' AS 'table', rowid AS row, id, session_id, {role}time_created, CAST(data AS BLOB) AS data"
+    own = "type" if table == "session_message" else _PARTS
+    return f"'{table}' AS 'table', rowid AS row, id, session_id, time_created, CAST(data AS BLOB) AS data, {own}"
 
 
 def _messages(query: Query, table: str, session: str, after: tuple[int, str]) -> Iterator[tuple[Json, list[Json]]]:
@@ -232,12 +247,6 @@ def _messages(query: Query, table: str, session: str, after: tuple[int, str]) ->
         after = rows[taken - 1]["time_created"], rows[taken - 1]["id"]
 
 
-def _parts(query: Query, message: Json) -> list[Json]:
-    if message["table"] != "message":
-        return []
-    return query("SELECT id, CAST(data AS BLOB) AS data FROM part WHERE message_id = ? ORDER BY id", (message["id"],))
-
-
 def _value(raw: bytes | None) -> Any:
     """JSON that cannot be read stays text, which the parser then reports."""
     try:
@@ -246,15 +255,27 @@ def _value(raw: bytes | None) -> Any:
         return (raw or b"").decode(errors="replace")
 
 
-def _record(row: Json, parts: list[Json]) -> Json:
-    record = {**row, "data": _value(row["data"])}
-    if row["table"] == "message":
-        record["parts"] = [{"id": part["id"], "data": _value(part["data"])} for part in parts]
+def _record(row: Json) -> Json:
+    record = row.copy()
+    record["data"] = _value(row["data"])
+    if "parts" in row:
+        record["parts"] = parts = []
+        for part in sorted(row["parts"].split(b"\x1e")) if row["parts"] else ():
+            id, _, data = part.partition(b"\x1f")
+            parts.append({"id": id.decode("utf-8", "replace"), "data": _value(data)})
     return record
 
 
 def _role(row: Json, data: Any) -> Any:
     return row.get("type") or (data.get("role") if type(data) is dict else None)
+
+
+def _has_open_call(record: Json) -> bool:
+    for row in record["parts"] if "parts" in record else record["data"]["content"]:
+        part = row["data"] if "parts" in record else row
+        if part["type"] == "tool" and part["state"]["status"] not in ("completed", "error"):
+            return True
+    return False
 
 
 def _settled(record: Json, following: list[Json]) -> bool:
@@ -263,9 +284,7 @@ def _settled(record: Json, following: list[Json]) -> bool:
     if _role(record, data) != "assistant":
         return bool(following) or record.get("type") == "idle"
     try:
-        parts = [part["data"] for part in record["parts"]] if "parts" in record else data["content"]
-        states = [part["state"]["status"] for part in parts if part["type"] == "tool"]
-        if data["time"]["completed"] and all(status in ("completed", "error") for status in states):
+        if data["time"]["completed"] and not _has_open_call(record):
             return True
     except (LookupError, TypeError):
         pass
