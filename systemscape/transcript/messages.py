@@ -10,10 +10,11 @@ from systemscape.model import Action, Cause, Tokens
 from systemscape.model.events import FAULTS
 from systemscape.text import Gate
 
+INTERRUPTED = "Interrupted"  # the note for a turn that was stopped and does not say so
 _OPENING_CHARS = 16 * 1024
 _LONG_CHARS, _LONG_LINES = 64 * 1024, 2000  # past either, a text is too slow to gate and lay out whole
 _SLIP_CHARS = 2048
-_BEFORE_CHARS, _AFTER_CHARS = 16 * 1024, 5 * 1024  # more than any private key, and any other credential
+_KEY_CHARS, _CREDENTIAL_CHARS, _NEAR_CHARS = 16 * 1024, 5 * 1024, 256  # how far from a slip one may start or end
 
 
 class Refused(Exception):
@@ -72,8 +73,13 @@ class Slip(NamedTuple):
     @property
     def text(self) -> str:
         """It is gated with its surroundings and then cut out, since a credential may lie across its edge."""
-        edges = self.start, self.end, self.end + _AFTER_CHARS
-        before, through, around = (self.gate.body(self.whole[max(0, self.start - _BEFORE_CHARS) : at]) for at in edges)
+        whole, start, end = self.whole, self.start, self.end
+        first = max(0, start - _KEY_CHARS)
+        if "-----" not in whole[first:start]:  # only a private key runs over many lines
+            first = max(0, start - _CREDENTIAL_CHARS)
+            first = whole.rfind("\n", first, max(0, start - _NEAR_CHARS)) + 1 or first
+        last = whole.find("\n", end + _NEAR_CHARS, end + _CREDENTIAL_CHARS) + 1 or end + _CREDENTIAL_CHARS
+        before, through, around = (self.gate.body(whole[first:at]) for at in (start, end, last))
         return around[len(before) : len(through)].removesuffix("\n")
 
 

@@ -22,6 +22,7 @@ from systemscape.transcript.tapes import PAGE_BYTES, WHOLE_LINE_BYTES, Line, Row
 _HEAD_LINES = 8
 DETECTED_LINES = 64
 _COMPANION_BYTES = 1 << 20
+_NO_RECORD = "no JSON record at its start; to read on all the same, name its format with --format"
 _UNRECOGNISED = "not a known agent log; name its format with --format, or try --format generic"
 
 
@@ -118,8 +119,8 @@ def _open_file(path: str, format: str, held: ExitStack) -> Opened:
     held.callback(tape.close)
     document = _document(tape)
     values = document or list(values_of(raw for _, raw in islice(_lines(tape, PAGE_BYTES), DETECTED_LINES)))
-    if not values and (tape.problem or tape.size or format == "auto"):
-        raise Refused(tape.problem or ("no JSON record at its start; " + _UNRECOGNISED if tape.size else "it is empty"))
+    if not values and (format == "auto" or (tape.problem and not tape.size)):
+        raise Refused(tape.problem or (_NO_RECORD if tape.size else "it is empty"))
     detected = harnesses.detect(objects_among(values))
     if format == "auto" and not detected:
         raise Refused(_UNRECOGNISED)

@@ -14,7 +14,7 @@ from systemscape.model.events import FAULTS
 from systemscape.text import Gate
 from systemscape.transcript.calls import Call, indented
 from systemscape.transcript.listener import DeafLog, DeafSink, feed
-from systemscape.transcript.messages import Form, Message, Part, Picture, Place, Role
+from systemscape.transcript.messages import INTERRUPTED, Form, Message, Part, Picture, Place, Role
 from systemscape.transcript.opening import Reel
 from systemscape.transcript.tapes import PAGE_BYTES, Line, Tape
 
@@ -101,7 +101,7 @@ class _Scribe(DeafLog):
         if self.interrupted_at is not None and not (self._touched and self._touched.message.role is Role.NOTE):
             latest = self._drafts[-1] if self._drafts else None
             if not (latest and latest.message.role is Role.NOTE):
-                self.draft(Role.NOTE, "", self.interrupted_at).text = "Interrupted"
+                self.draft(Role.NOTE, "", self.interrupted_at).text = INTERRUPTED
         if self._pictures or self._remarks:
             draft = self._touched or self.draft(Role.NOTE, "", 0)
             draft.message.pictures += [picture for picture in self._pictures if picture not in draft.message.pictures]

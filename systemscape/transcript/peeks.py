@@ -13,7 +13,7 @@ from systemscape.transcript.listener import DeafLog, DeafSink, feed
 from systemscape.transcript.opening import DETECTED_LINES, objects_among, parser_of, values_of
 from systemscape.transcript.tapes import PAGE_BYTES
 
-_DOCUMENT_BYTES = 1 << 20
+_LONGEST_BYTES = 2 << 20  # of a first line, or of a document
 _POSSIBLE_ENDINGS = (".json", ".db", ".zst", ".zstd")  # of a file that may be a log, and is opened only on request
 _BARRED = {PathClass.AUTH: "credentials", PathClass.CONFIG: "settings", PathClass.CACHE: "cache"}
 
@@ -51,8 +51,10 @@ def peek(path: str, gate: Gate) -> Peek:
             start = file.read(PAGE_BYTES)
             if is_zstd(start):
                 start = next(decompressed(file), b"")
+            elif b"\n" not in start:  # a first prompt with a screenshot in it
+                start += file.readline(_LONGEST_BYTES)
             if start.lstrip(b"\xef\xbb\xbf").startswith((b"{\n", b"{\r\n")):
-                start = (start + file.read(_DOCUMENT_BYTES)).replace(b"\n", b"")
+                start = (start + file.read(_LONGEST_BYTES)).replace(b"\n", b"")
     except (OSError, Corrupt, Torn):
         return Peek()
     lines = start.split(b"\n")[:DETECTED_LINES]

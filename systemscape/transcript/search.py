@@ -10,11 +10,13 @@ from typing import Any
 
 from systemscape.model import Sink
 from systemscape.transcript.calls import encode
+from systemscape.transcript.generic import GenericParser
 from systemscape.transcript.listener import DeafLog, DeafSink, feed
-from systemscape.transcript.messages import Message
+from systemscape.transcript.messages import INTERRUPTED, Message
 from systemscape.transcript.opening import Reel
 
 _WORDS = re.compile(r"[A-Za-z0-9_]+|[^\x00-\x7f]")
+_SMALL_BYTES, _LARGE_BYTES = 1 << 20, 32 << 20
 _MOST_WORDS = 12
 _GAP_BYTES = 32  # between two words, for each character there: JSON escapes, twice over, and colour codes
 
@@ -39,8 +41,9 @@ class Phrase:
         self.pattern = re.compile(re.escape(text), re.IGNORECASE)
         words = list(_WORDS.finditer(text))[:_MOST_WORDS]
         self._words = [_spellings(word[0]) for word in sorted(words, key=lambda word: -len(word[0]))]
-        self._longest = max((word[0].lower() for word in words if word[0].isascii()), key=len, default="")
-        self._as_value = re.compile(self._longest.encode() + rb'(?!\w{0,64}+":)')
+        # Words of a longer phrase may come from a name, as "exit code 1" does.
+        self._name = text.lower() if re.fullmatch(r"\w+", text, re.ASCII) else ""
+        self._as_value = re.compile(self._name.encode() + rb'(?!\w{0,64}+":)')
         self._pairs = [
             re.compile(
                 b"(?:%s).{0,%d}?(?:%s)"
@@ -57,7 +60,7 @@ class Phrase:
         return bool(self.pattern.search(message.label) or self.pattern.search(message.text))
 
     def may_name(self, names: Iterable[str]) -> bool:
-        return any(self._longest in str(name).lower() for name in names)
+        return any(self._name in str(name).lower() for name in names)
 
     def may_be_in(self, raw: bytes, *, in_names: bool = True) -> bool:
         """False if no record in these bytes holds the phrase; without `in_names`, other than in a field's name."""
@@ -85,6 +88,9 @@ class _Words(DeafLog, DeafSink):
     prompt = reply = note = fail_turn = wait = call = result = _hear
     reasoning = compaction = script = replace = patch = _hear
 
+    def end_turn(self, at: float, *, interrupted: bool = False, certain: bool = True) -> None:
+        self.heard.append(INTERRUPTED * interrupted)
+
     def nested(self, key: str, call: Any) -> None:
         self.heard.append(tuple(call))
 
@@ -92,7 +98,7 @@ class _Words(DeafLog, DeafSink):
         self.heard.append(message)
 
 
-def spoken(reel: Reel, raw: bytes) -> bytes:
+def _spoken(reel: Reel, raw: bytes) -> bytes:
     """What the messages of these lines are made from, as JSON. This is far quicker than making them."""
     words = _Words()
     parser = reel.start(words)
@@ -102,3 +108,19 @@ def spoken(reel: Reel, raw: bytes) -> bytes:
         if line:
             feed(parser, line, offset)
     return encode(words.heard)
+
+
+def may_hold(
+    phrase: Phrase, reel: Reel, raw: bytes, log_bytes: int, names: set[str] | None, *, whole_records: bool
+) -> bool:
+    """Whether the messages of these lines are worth making. The larger the log, the more is ruled out by its bytes.
+
+    `names` are those of the calls' arguments, if they are known: the only names of fields that a message shows.
+    """
+    if log_bytes <= _SMALL_BYTES:
+        return True
+    if whole_records or reel.parser is GenericParser:
+        return phrase.may_be_in(raw)
+    if log_bytes > _LARGE_BYTES and not phrase.may_be_in(raw, in_names=names is None or phrase.may_name(names)):
+        return False
+    return phrase.may_be_in(_spoken(reel, raw))

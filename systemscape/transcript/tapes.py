@@ -19,6 +19,9 @@ PAGE_BYTES = 128 << 10
 WHOLE_LINE_BYTES = 32 << 20  # a longer line has its strings cut
 UNPACKED_BYTES = 512 << 20
 OVERSIZE = b"(this line is too long to read)"
+SHORTEST_BYTES = 16  # where a page's lines are shorter than this on average, those that are shorter are skipped
+_MOST_LINES = PAGE_BYTES // SHORTEST_BYTES
+_SHAPES = b"x" * ord("\n") + b"\n" + b"x" * (255 - ord("\n"))
 _CHECKPOINT_BYTES = 256
 _FIRST_BYTES = 1 << 20  # of a tape that must be loaded: what is read at once
 
@@ -49,7 +52,9 @@ class Tape:
         self.path = path
         self.size = 0
         self.problem = ""  # with the file as a whole
-        self.cut: set[int] = set()  # the offsets of lines that were too long to keep whole
+        self.cut: dict[int, tuple[bytes, int, bool]] = {}  # by offset, what `line` gave for those too long to keep
+        self.flooded: int | None = None  # the offset of the first page whose short lines were skipped
+        self._floods: dict[int, Stretch] = {}  # by offset, the pages that hold nothing else
 
     def read(self, offset: int, size: int) -> bytes:
         raise NotImplementedError
@@ -96,19 +101,43 @@ class Tape:
 
     def lines(self, start: int, whole_bytes: int = WHOLE_LINE_BYTES) -> Stretch:
         """The lines that start between this one and the end of its page."""
-        *pieces, rest = self.read(start, PAGE_BYTES - start % PAGE_BYTES).split(b"\n")
-        starts = list(accumulate((len(piece) + 1 for piece in pieces), initial=start))
-        end, closed = starts[-1], True
-        if rest:
-            rest, end, closed = self.line(end, whole_bytes)
-            pieces.append(rest)
-        elif not pieces:  # the file has shrunk
+        if start in self._floods:
+            return self._floods[start]
+        raw = self.read(start, PAGE_BYTES - start % PAGE_BYTES)
+        whole = raw.rfind(b"\n") + 1
+        pieces = raw.split(b"\n", _MOST_LINES)[:-1]
+        if len(pieces) < _MOST_LINES:
+            starts = accumulate((len(piece) + 1 for piece in pieces), initial=start)
+            lines, newlines = list(zip(starts, pieces, strict=False)), len(pieces)
+        else:
+            lines, newlines = list(self._among_flood(start, raw[:whole])), raw.count(b"\n")
+        end, closed = start + whole, True
+        if whole < len(raw):
+            last, end, closed = self.line(start + whole, whole_bytes)
+            lines.append((start + whole, last))
+            newlines += closed
+        elif not raw:  # the file has shrunk
             end = max(end, self.size)
-        lines = [line for line in zip(starts, pieces, strict=False) if line[1] and not line[1].isspace()]
-        return Stretch(lines, end, len(pieces) - (not closed), closed)
+        stretch = Stretch([line for line in lines if line[1] and not line[1].isspace()], end, newlines, closed)
+        if newlines > _MOST_LINES and end < self.size and sum(len(line) for _, line in lines) < SHORTEST_BYTES:
+            stretch = self._floods[start] = stretch._replace(lines=[])
+        return stretch
+
+    def _among_flood(self, start: int, raw: bytes) -> Iterator[Line]:
+        """The lines that are long enough to be records, of a page that has too many to look at each."""
+        shape, end = raw.translate(_SHAPES), 0
+        rest = bytearray(raw)
+        while (at := shape.find(b"x" * SHORTEST_BYTES, end)) >= 0:
+            end = shape.index(b"\n", at)
+            rest[at:end] = b" " * (end - at)
+            yield start + at, raw[at:end]
+        if not rest.isspace():
+            self.flooded = start if self.flooded is None else min(start, self.flooded)
 
     def line(self, start: int, whole_bytes: int = WHOLE_LINE_BYTES) -> tuple[bytes, int, bool]:
         """One line, the offset after it, and whether a newline closed it."""
+        if (known := self.cut.get(start)) and (known[2] or known[1] == self.size):
+            return known
         end, newline, step = start, -1, 4096
         while newline < 0 and (piece := self.read(end, step)):
             newline = piece.find(b"\n")
@@ -121,8 +150,8 @@ class Tape:
                 shrinker.feed(self.read(at, min(PAGE_BYTES, end - at)))
             shrunk = shrinker.finish()
             if end - start > WHOLE_LINE_BYTES:
-                self.cut.add(start)
-                return shrunk or OVERSIZE, end + closed, closed
+                self.cut[start] = shrunk or OVERSIZE, end + closed, closed
+                return self.cut[start]
             if shrunk:
                 return shrunk, end + closed, closed
         return self.read(start, end - start), end + closed, closed

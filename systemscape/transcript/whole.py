@@ -16,13 +16,12 @@ from systemscape.model import Record
 from systemscape.text import Gate
 from systemscape.transcript import stores
 from systemscape.transcript.calls import indented
-from systemscape.transcript.generic import GenericParser
 from systemscape.transcript.messages import HIDDEN_ROLES, Diagnostic, Form, Message, Part, Place, Refused
 from systemscape.transcript.opening import Opened, Reel, open_reels
 from systemscape.transcript.pages import Page, read_page
-from systemscape.transcript.search import Phrase, spoken
+from systemscape.transcript.search import Phrase, may_hold
 from systemscape.transcript.survey import Survey
-from systemscape.transcript.tapes import PAGE_BYTES, WHOLE_LINE_BYTES, Change
+from systemscape.transcript.tapes import PAGE_BYTES, SHORTEST_BYTES, WHOLE_LINE_BYTES, Change
 
 START = Place(-1)
 END = Place(1 << 62)
@@ -31,7 +30,6 @@ _REST_FOR_WORK = 20  # a log that must be read afresh at each change gets a twen
 _CACHED_BYTES = 3 << 20
 _LEAST_CACHED_PAGES = 3
 _BARREN_PAGES = 64
-_SEARCHED_EXACTLY_BYTES = 1 << 20
 
 
 class Facts(NamedTuple):
@@ -308,15 +306,12 @@ class Transcript:
     def _glance(self, phrase: Phrase, number: int) -> bool | None:
         """Whether the lines that start in a page may hold the phrase; None if no line starts there."""
         survey = self._surveyed_at(number * PAGE_BYTES)
-        reel, names = survey.reel, survey.argument_names
+        reel = survey.reel
         raw = reel.tape.page_bytes(number - reel.base // PAGE_BYTES)
-        if raw is None or self.size <= _SEARCHED_EXACTLY_BYTES:
-            return None if raw is None else True
-        if self.everything or reel.parser is GenericParser:
-            return phrase.may_be_in(raw)
-        # The only names of fields that a message shows are those of a call's arguments.
-        in_names = not self.surveyed or names is None or phrase.may_name(names)
-        return phrase.may_be_in(raw, in_names=in_names) and phrase.may_be_in(spoken(reel, raw))
+        if raw is None:
+            return None
+        names = survey.argument_names if self.surveyed else None
+        return may_hold(phrase, reel, raw, self.size, names, whole_records=self.everything)
 
     # Records.
 
@@ -374,6 +369,9 @@ class Transcript:
             if cut := survey.reel.tape.cut:
                 message = f"a line of more than {WHOLE_LINE_BYTES >> 20} MiB is not shown whole"
                 found.append(Diagnostic(message, source, survey.line(min(cut)), len(cut)))
+            if (flooded := survey.reel.tape.flooded) is not None:
+                message = f"a flood of lines of under {SHORTEST_BYTES} bytes is skipped"
+                found.append(Diagnostic(message, source, survey.line(flooded)))
         return found
 
     # Branches.

@@ -2,7 +2,7 @@ import pytest
 
 from systemscape.model import Cause
 from systemscape.text import Gate
-from systemscape.transcript import END, START, Form, Phrase, Role, Transcript
+from systemscape.transcript import END, START, Form, Part, Phrase, Role, Transcript
 from systemscape.transcript.tapes import PAGE_BYTES
 from tests.harnesses.builders import DeepSeek, Pi
 from tests.harnesses.native import Claude, Codex
@@ -175,6 +175,53 @@ def test_a_rewind_is_a_branch_and_parallel_calls_compaction_and_a_lost_record_ar
 def test_search_finds_text_in_a_large_log_however_json_spells_it(tmp_path, written, typed):
     log = long_log(350).call("hit", "Bash", {"command": "here"}).say("z" * PAGE_BYTES).result("hit", written)
     assert [text[:4] for text in found(opened(log.save(tmp_path)), typed)] == ["here"]
+
+
+def test_a_fields_name_is_found_only_where_a_message_shows_it(tmp_path):
+    log = long_log(34, filler=1_000_000).call("z", "Lookup", {"filter": {"parentUuid": 7}})
+    transcript = opened(log.save(tmp_path))
+    assert transcript.size > 32 << 20
+    assert (len(found(transcript, "uuid")), found(transcript, "sessionId")) == (1, [])
+
+
+def test_branches_are_known_before_the_rest_of_the_index(tmp_path):
+    log = long_log(300).user("first try")
+    log.records.append({**log.records[-1], "uuid": "again"})
+    transcript = Transcript(log.save(tmp_path))
+    while not transcript.branched:
+        transcript.poll(0)
+    assert (transcript.branches, transcript.progress < 0.2) == (2, True)
+
+
+def test_a_large_packed_log_loads_in_slices_and_is_replaced_only_once_it_has(tmp_path):
+    (path := tmp_path / "log.zst").write_bytes(compress(lines(long_log(20, filler=100_000).records)))
+    transcript = Transcript(path)
+    assert transcript.loading and transcript.poll(0) and transcript.loading
+    before = told(transcript)
+    transcript.drain()
+    path.write_bytes(compress(lines(Pi("other").prompt("x" * (3 << 20)).prompt("new").records)))
+    assert transcript.refresh() and told(transcript) == before and "ask 19" in before
+    transcript.drain()
+    assert told(transcript)[-1] == "new"
+
+
+@pytest.mark.parametrize(("flood", "reported"), [(b"\r\n", 0), (b"{}\n", 1)])
+def test_a_flood_of_short_lines_is_skipped_and_the_records_in_it_are_read(tmp_path, flood, reported):
+    *first, last = Pi().prompt("one").prompt("two").records
+    (path := tmp_path / "log").write_bytes(lines(first) + flood * 100_000 + lines([last]) + flood * 100_000)
+    transcript = opened(path)
+    assert (told(transcript), transcript.records([*transcript][-1])[0].line) == (["one", "two"], 100_003)
+    assert sum("flood" in message for _, message, _ in problems(transcript)) == reported
+
+
+@pytest.mark.parametrize("gap", ["\n", " "])
+def test_the_slips_of_a_long_text_mask_what_lies_across_their_edges(gap):
+    key = gap.join(["-----BEGIN PRIVATE KEY-----", *["c2VjcmV0" * 8] * 50, "-----END PRIVATE KEY-----"])
+    part = Part(
+        Form.OUTPUT, gap.join(f"{'word ' * n}Bearer {TOKEN} \x1b[1m{key * (n % 9 == 0)}" for n in range(200)), Gate()
+    )
+    shown = "".join("".join(slip.text for slip in part.slips()).split())
+    assert part.is_long and shown == "".join(part.text.split()) and "c2Vj" not in shown and TOKEN not in shown
 
 
 def test_credentials_and_escapes_reach_no_text_raw_view_or_search(tmp_path):

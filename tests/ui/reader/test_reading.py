@@ -123,6 +123,15 @@ def test_the_sessions_of_a_database_take_turns(tmp_path):
     assert "first" in desk.current and "second" in desk.press("s").current
 
 
+def test_a_very_long_message_unfolds_is_searched_and_is_inspected(tmp_path):
+    text = "\n".join(f"line {number}" for number in range(50_000))
+    desk = Desk(Pi().prompt("go").say(text).save(tmp_path))
+    assert "49,997 more lines" in desk.text
+    assert "line 0\n  line 1\n" in desk.press("enter").current and "line 49999" in desk.press("G").text
+    assert desk.search("line 31234").styled(styles.MATCH) == ["line 31234"]
+    assert "line 0\\nline" in desk.press("i").text
+
+
 def test_the_browser_classifies_filters_and_opens(tmp_path):
     write(tmp_path / "logs/apple.jsonl", Pi().prompt("about apples").records)
     write(tmp_path / "logs/pear\x1b[31m.jsonl", Claude().user("about pears").records)
