@@ -1,15 +1,18 @@
 """Two accounts of one run, as lines to compare: what the script did, and what systemscape says."""
 
+import json
 import re
 import subprocess
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from mock_model import Answer, Json, Usage, tool_call
 from programs import PROGRAMS
+from sandbox import SYSTEMSCAPE
 from script import CHILD, FILE, PROJECT, Step, steps
 
 _ACTIONS = {"shell": "shell", "read": "read", "edit": "edit", "spawn": "spawn", "join": "spawn", "say": "other"}
-_CLEAN = "0 malformed, 0 skipped, 0 errors, unknown types {}, left out []"
+CLEAN = "0 malformed, 0 skipped, 0 errors, unknown types {}, left out []"
 _TAKEN_BACK = "The request got no answer and was taken back"  # Gemini CLI does not log the error
 # What a harness puts before or after the words that matter.
 _FRAMING = {"failure": r"^(API Error: )?400 ", "receipt": r" \(inferred\)$", "tool": f"^{PROJECT}/"}
@@ -35,7 +38,7 @@ def scripted(harness: str, turns: Sequence[tuple[str, str]], answers: Sequence[A
             _totals([kinds.count(kind) for kind in ("prompt", "tool", "failure", "receipt")], usage),
             *(f"  model {answer.model}" for answer in served[-1:]),
         ]
-    return [*lines, _CLEAN]
+    return [*lines, CLEAN]
 
 
 def _turn(harness: str, prompt: str, served: Sequence[Answer]) -> Iterator[str]:
@@ -67,8 +70,9 @@ def _call(harness: str, step: Step) -> Iterator[str]:
         yield _event("receipt", subprocess.check_output(["git", "log", "-1", "--format=%h %s"], text=True).strip())
 
 
-def reported(document: Json, sources: Json) -> list[str]:
-    """From `systemscape --json` and `systemscape sources --json`. A harness's own notices are left out."""
+def reported(home: Path) -> list[str]:
+    """From `systemscape --json`. A harness's own notices are left out."""
+    document = _ask(home)
     sessions = sorted(document["sessions"], key=lambda session: (bool(session["parent"]), session["latest"]))
     numbers = {session["id"]: number for number, session in enumerate(sessions, 1)}
     lines = []
@@ -81,10 +85,21 @@ def reported(document: Json, sources: Json) -> list[str]:
         counts = [session["counts"][name] for name in ("prompts", "tool_calls", "failures", "commits")]
         usage = Usage(*(session["tokens"][name] for name in Usage._fields))
         lines += [_totals(counts, usage), *[f"  model {session['model']}"] * any(usage)]
+    return [*lines, soundness(home)]
+
+
+def soundness(home: Path) -> str:
+    """What `systemscape sources` could not read, which should be CLEAN."""
+    sources = _ask(home, "sources")
     unknown = {name: count for found in sources["harnesses"] for name, count in found["unknown_types"].items()}
     gaps = [gap["why"] for found in sources["harnesses"] for gap in found["left_out"]]
-    faults = "{malformed_lines} malformed, {skipped_lines} skipped, {errors} errors".format(**document["coverage"])
-    return [*lines, f"{faults}, unknown types {unknown}, left out {gaps}"]
+    faults = "{malformed_lines} malformed, {skipped_lines} skipped, {errors} errors".format(**sources["coverage"])
+    return f"{faults}, unknown types {unknown}, left out {gaps}"
+
+
+def _ask(home: Path, *command: str) -> Json:
+    document: Json = json.loads(subprocess.check_output([*SYSTEMSCAPE, *command, "--json", "--home", home]))
+    return document
 
 
 def _heading(agent: str, project: str, parent: object) -> str:

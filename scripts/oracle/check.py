@@ -7,7 +7,6 @@ The exit status is 1 if a harness could not be installed or run, or if a report 
 """
 
 import difflib
-import json
 import shutil
 import sqlite3
 import subprocess
@@ -20,7 +19,7 @@ from tempfile import TemporaryDirectory
 
 import sandbox
 from accounts import reported, scripted
-from mock_model import Json, MockModel
+from mock_model import MockModel
 from programs import PROGRAMS, Program
 from script import BROKEN, DELEGATE, FIX, HOME, LOG, TEST
 
@@ -31,15 +30,6 @@ SCENARIOS = {
     "fork": (("new", TEST), ("fork", LOG)),
     "refusal": (("new", BROKEN),),
 }
-
-
-def _ask(home: Path, *command: str) -> Json:
-    document: Json = json.loads(subprocess.check_output([*sandbox.SYSTEMSCAPE, *command, "--json", "--home", home]))
-    return document
-
-
-def _report(home: Path) -> list[str]:
-    return reported(_ask(home), _ask(home, "sources"))
 
 
 def _play(program: Program, verb: str, prompt: str) -> None:
@@ -88,7 +78,7 @@ def _unnoticed(program: Program, expected: Sequence[str]) -> Iterator[str]:
             home = Path(shutil.copytree(HOME, Path(scratch, "home"), ignore=_not_history, symlinks=True))
             for log in home.glob(program.history):
                 mutate(log)
-            if (_report(home) == expected) == bool(name):
+            if (reported(home) == expected) == bool(name):
                 yield f"{name} goes unnoticed" if name else "an unchanged copy reads differently"
 
 
@@ -106,7 +96,7 @@ def _inside(name: str, scenario: str) -> int:
         sandbox.keep_history(program)
     expected = scripted(name, SCENARIOS[scenario], model.answers)
     (sandbox.OUT / "expected.txt").write_text("\n".join(expected) + "\n")
-    faults = list(difflib.unified_diff(expected, _report(Path(HOME)), "the script", "systemscape", lineterm=""))
+    faults = list(difflib.unified_diff(expected, reported(Path(HOME)), "the script", "systemscape", lineterm=""))
     summary = f"{len(expected)} lines agree"
     if scenario == "resume" and not faults:
         faults = list(_unnoticed(program, expected))
@@ -118,7 +108,7 @@ def _inside(name: str, scenario: str) -> int:
 def main() -> int:
     if sys.argv[1:2] == [sandbox.INSIDE]:
         return _inside(*sys.argv[2:])
-    args, passed = sandbox.options(sandbox.parser(__doc__)), True
+    args, passed = sandbox.options(sandbox.parser(__doc__, list(PROGRAMS))), True
     for name, ready in sandbox.installed(args):
         program = PROGRAMS[name]
         passed &= ready

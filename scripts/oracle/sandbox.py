@@ -35,11 +35,18 @@ _ENV = {
 }
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, names: Sequence[str]) -> argparse.ArgumentParser:
     """The command line that both scripts share."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    names = ", ".join(PROGRAMS)
-    parser.add_argument("harnesses", nargs="*", metavar="HARNESS[@VERSION]", help=f"{names} (default: all, latest)")
+
+    def harness(text: str) -> str:
+        if text.partition("@")[0] not in names:
+            raise argparse.ArgumentTypeError(f"no harness is called {text}; there are {', '.join(names)}")
+        return text
+
+    parser.add_argument(
+        "harnesses", nargs="*", type=harness, default=names, metavar="HARNESS[@VERSION]", help=", ".join(names)
+    )
     parser.add_argument("--prefix", type=Path, default=Path("build/oracle"), help="default: %(default)s")
     parser.add_argument("--no-install", action="store_true", help="use what the prefix holds")
     return parser
@@ -48,8 +55,6 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def options(parser: argparse.ArgumentParser, tools: Sequence[str] = ()) -> argparse.Namespace:
     """It stops if something that the run needs is missing."""
     args = parser.parse_args()
-    if unknown := [name for name in args.harnesses if name.partition("@")[0] not in PROGRAMS]:
-        parser.error(f"no harness is called {unknown[0]}; there are {', '.join(PROGRAMS)}")
     if missing := [tool for tool in ("bwrap", "git", "node", "npm", *tools) if not shutil.which(tool)]:
         parser.error(f"not installed: {', '.join(missing)}")
     node = subprocess.check_output(["node", "--version"], text=True).strip()
@@ -61,7 +66,7 @@ def options(parser: argparse.ArgumentParser, tools: Sequence[str] = ()) -> argpa
 
 def installed(args: argparse.Namespace) -> Iterator[tuple[str, bool]]:
     """Each harness that was asked for, and whether it is ready to run. Its version is printed."""
-    for wanted in args.harnesses or PROGRAMS:
+    for wanted in args.harnesses:
         name, _, version = wanted.partition("@")
         program = PROGRAMS[name]
         folder = args.prefix / program.name

@@ -18,9 +18,10 @@ from pathlib import Path
 
 import psutil
 import sandbox
+from accounts import CLEAN, soundness
 from mock_model import MockModel
 from programs import PROGRAMS
-from script import GUARDED, SLOW_SECONDS, STORY, TEDIOUS
+from script import GUARDED, HOME, SLOW_SECONDS, STORY, TEDIOUS
 
 from systemscape.activity.states import LINGER_SECONDS
 
@@ -31,7 +32,7 @@ _COLUMNS, _ROWS, _TABLE_ROWS = 150, 46, 14
 _TMUX = ("tmux", "-u", "-S", "/tmp/watch", "-f", os.devnull)
 _WATCHER, _AGENT, _NEIGHBOUR = "%0", "%1", "%2"
 _LOOK_SECONDS = 0.02
-_PATIENCE_SECONDS = 45
+_PATIENCE_SECONDS = 90  # Codex's daemon keeps a session for a minute after its exit
 _TYPING_SECONDS = 1  # an Enter that comes sooner is taken for part of a paste
 _WORKING, _DONE = "(probably )?working", "(probably )?done"
 _ROW = re.compile(r"^ [?✗●…✓·] ((?:probably )?(?:needs you|failed|working|quiet|done|ended)) ", re.MULTILINE)
@@ -188,8 +189,6 @@ def _exit(desk: Desk, linger: bool) -> None:
     left = desk.leave()
     desk.hold("exit", f"{_DONE}, ended", LINGER_SECONDS - 5 if linger else 3)
     if linger:
-        if desk.program.name == "codex":  # whose daemon keeps the session for a minute more
-            time.sleep(_PATIENCE_SECONDS)
         desk.expect("exit", left, "ended, ended")
 
 
@@ -200,6 +199,8 @@ def _inside(name: str, scenario: str) -> int:
         _interruption(desk)
         _neighbour(desk)
         _exit(desk, linger=scenario == "linger")
+        if (faults := soundness(Path(HOME))) != CLEAN:
+            raise Missed(faults)
     except Missed as miss:
         desk.shoot("missed")
         print(f"  FAILED: {miss}\n{_text(_WATCHER)}{_text(_AGENT)}")
@@ -212,7 +213,7 @@ def _inside(name: str, scenario: str) -> int:
 def main() -> int:
     if sys.argv[1:2] == [sandbox.INSIDE]:
         return _inside(*sys.argv[2:])
-    parser = sandbox.parser(__doc__)
+    parser = sandbox.parser(__doc__, [name for name, program in PROGRAMS.items() if name == program.name])
     parser.add_argument("--linger", action="store_true", help="also wait ten minutes for an exited session to end")
     args, passed = sandbox.options(parser, ["tmux"]), True
     scenario = "linger" if args.linger else "watch"
