@@ -17,7 +17,7 @@ from systemscape.demo.simulator import Simulator
 
 USUAL_SIZE = 200, 65
 KEY_GAP_SECONDS = 0.15
-PATIENCE_SECONDS = 10
+PATIENCE_SECONDS = 5
 _TMUX_NAMES = {"esc": "Escape", " ": "Space", "page up": "PPage", "page down": "NPage"}
 
 
@@ -32,6 +32,15 @@ def _shows(pane: Pane, text: str) -> bool:
     while not (shown := text in pane.text()) and time.monotonic() < deadline:
         time.sleep(KEY_GAP_SECONDS)
     return shown
+
+
+def _answers(pane: Pane) -> bool:
+    """It gets two tries, as on a starved machine Esc and the key after it can be read together, as one."""
+    for _ in range(2):
+        _press(pane, *["esc"] * 6, "?")
+        if _shows(pane, "Coverage"):
+            return pane.tmux("display", "-p", "#{pane_dead}").strip() == "0"
+    return False
 
 
 def live(home: Path, minutes: float, events_per_second: float, seed: int) -> Iterator[str]:
@@ -51,8 +60,7 @@ def live(home: Path, minutes: float, events_per_second: float, seed: int) -> Ite
                 keys += random_keys(random, 6)
                 _press(pane, *keys[-6:])
             pane.resize(*USUAL_SIZE)
-            _press(pane, *["esc"] * 6, "?")
-            if not _shows(pane, "Coverage") or pane.tmux("display", "-p", "#{pane_dead}").strip() == "1":
+            if not _answers(pane):
                 yield f"it stopped answering after {elapsed:.0f} s, and these keys: {keys}\n{pane.text().strip()}"
                 return
             _press(pane, "esc")

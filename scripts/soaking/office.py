@@ -45,6 +45,7 @@ class Office:
             for _ in range(MARATHON_TURNS if marathons else 1 + int(self.sim.random.expovariate(1 / MEAN_TURNS))):
                 yield from self._turn(agent)
             agent.writer.close()
+            agent.writer.pid = 0  # so that a resume writes no status file
             self.sim.start(self._afterlife(agent))
 
     def _turn(self, agent: Agent) -> Actor:

@@ -1,5 +1,6 @@
 """Flat mode on the far side of a real ssh connection."""
 
+import grp
 import os
 import time
 from contextlib import contextmanager
@@ -35,6 +36,13 @@ class Visit:
 
 @pytest.fixture
 def box(network):
+    master, slave = os.openpty()
+    group, tty = os.fstat(slave).st_gid, grp.getgrnam("tty").gr_gid
+    os.close(master)
+    os.close(slave)
+    assert os.geteuid() == 0 or tty in (group, *os.getgroups()), (
+        "sshd cannot give this user a terminal: mount /dev/pts with gid=tty, as is usual, or join the tty group"
+    )
     return network.add("devbox")
 
 
