@@ -101,7 +101,7 @@ class LineFeed(Feed):
             fed |= self._take(lines)
         self._mind_gap()
         assert tailer.stamp
-        self.behind, self.identity, self.skipped = tailer.behind, tailer.stamp.identity, tailer.buffer.skipped
+        self.behind, self.identity, self.skipped = tailer.behind, tailer.identity, tailer.buffer.skipped
         self.partial = bool(self.abridged or self.skipped or tailer.fault)
         self._fault = Gap(Weight.FAULT, self.path, tailer.fault) if tailer.fault else None
         # A last line that is a whole record, but has had no newline for a while, is taken as it is.

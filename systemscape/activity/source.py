@@ -7,6 +7,7 @@ from collections.abc import Container, Mapping
 
 from systemscape.activity.feeds import DatabaseFeed, DocumentFeed, Feed, LineFeed
 from systemscape.activity.journal import Journal
+from systemscape.activity.ledger import Ledger
 from systemscape.activity.sniffing import Unplaced, sniff
 from systemscape.activity.sniffing import of_format as of_format
 from systemscape.activity.store import Store
@@ -41,7 +42,7 @@ class Source:
         self._tail_first = tail_first
         self._rebuild: Feed | None = None
         self._stale = False  # the feed has stopped, and waits for the rebuild
-        self._overtaken: Feed | None = None  # the feed, if it describes a file that is no more
+        self._overtaken = False  # the feed describes a file that is no more
         self._stopped: Unplaced | OSError | None = None  # why the last try failed
         self._stamp = (0, 0, 0)
 
@@ -141,7 +142,8 @@ class Source:
         return True
 
     def close(self) -> None:
-        self._forsake(self.feed)
+        if self.feed:
+            self._forsake(self.feed, {})
         for feed in filter(None, (self.feed, self._rebuild)):
             feed.journal.close()
 
@@ -183,20 +185,21 @@ class Source:
             rebuild.fall_back_on(self.feed.journal)
         else:
             rebuild.journal.succeed(self.feed.journal)
-            self._forsake(self._overtaken)
-        self.feed, self._overtaken = rebuild, None
+            if self._overtaken:
+                self._forsake(self.feed, rebuild.journal.ledgers)
+        self.feed, self._overtaken = rebuild, False
         return True
 
-    def _forsake(self, feed: Feed | None) -> None:
-        """If its events turn up again, here or in a copy, they are no news."""
-        for id, ledger in feed.journal.ledgers.items() if feed else ():
-            if ledger.latest:
+    def _forsake(self, feed: Feed, successors: Mapping[str, Ledger]) -> None:
+        """If the events that go with it turn up again, here or in a copy, they are no news."""
+        for id, ledger in feed.journal.ledgers.items():
+            if ledger.latest and not (id in successors and ledger.events.keys() <= successors[id].events.keys()):
                 self._store.retire(ledger.id, ledger.latest)
                 self.forsaken[id] = ledger.first
 
     def _reset(self, reset: Reset) -> None:
         self.resets[reset] += 1
-        self._overtaken = self.feed
+        self._overtaken = self.feed is not None
         self._restart()
 
     def _restart(self) -> None:
@@ -236,7 +239,8 @@ class Source:
         elif pattern.storage is Storage.DOCUMENT:
             feed = DocumentFeed(self.path, parser, journal)
         else:
-            feed = LineFeed(Tailer(self.path, window, mutable_head=pattern.mutable_head), parser, journal)
+            tailer = Tailer(self.path, window, mutable_head=pattern.mutable_head, identity=self.identity)
+            feed = LineFeed(tailer, parser, journal)
         feed.poll_companions()
         return feed
 

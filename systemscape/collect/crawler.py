@@ -6,9 +6,8 @@ import os
 import time
 from collections.abc import Iterator
 
-from systemscape.collect.files import changed_at
 from systemscape.collect.gaps import Gap, Weight
-from systemscape.collect.roots import PROFILE_LIMIT, Scope, Survey, survey
+from systemscape.collect.roots import PROFILE_LIMIT, Scope, Scout, Survey, survey
 from systemscape.collect.selection import FILE_LIMIT, SIDECAR_LIMIT, Pins, Selection, select
 from systemscape.collect.tree import Folder, Tree
 from systemscape.text import plural
@@ -28,7 +27,7 @@ class Crawler:
     def __init__(self, scope: Scope, *, file_limit: int = FILE_LIMIT, since: float = 0) -> None:
         self.file_limit = file_limit
         self.trees: list[Tree] = []
-        self.survey = Survey([], {}, 0)
+        self.survey = Survey([], Scout())
         self.selection = Selection([], {})
         self.scanned = False  # a first selection has been made
         self._scope = scope
@@ -75,7 +74,7 @@ class Crawler:
         if not self.scanned:
             return
         self._stirred = True
-        self._survey_due |= any(changed_at(path) != stamp for path, stamp in self.survey.watched.items())
+        self._survey_due |= self.survey.scout.outdated()
         self._check_hot()
         if thorough:
             self._sweep, self._sweep_owed = self._sweep_round(), math.inf
@@ -98,6 +97,8 @@ class Crawler:
             return False
         if self._survey_due:
             self._take_survey()
+            if time.monotonic() >= deadline:
+                return False
         while self._entries < SCAN_ENTRIES and (busy := [tree for tree in self.trees if tree.busy]):
             self._entries += sum(tree.step() for tree in busy)
             if time.monotonic() >= deadline:

@@ -15,6 +15,14 @@ class Corrupt(Exception):
     """A frame is damaged or too large, and nothing after it can be found."""
 
 
+class Oversize(Corrupt):
+    """A frame holds too much."""
+
+    def __init__(self, message: str, given_bytes: int) -> None:
+        super().__init__(message)
+        self.given_bytes = given_bytes  # how much of it had been read
+
+
 class Torn(Exception):
     """The file ends inside a frame."""
 
@@ -66,7 +74,8 @@ class Frames:
         self._input = b""
         self._frame_bytes += len(piece)
         if self._frame_bytes > self._limit_bytes:
-            raise Corrupt(f"a zstd frame holds more than {self._limit_bytes >> 20} MiB")
+            given = self._frame_bytes - len(piece) - sum(map(len, self._held))
+            raise Oversize(f"a zstd frame holds more than {self._limit_bytes >> 20} MiB", given)
         if piece:
             self._held.append(piece)
         if frame.eof or len(self._held) > _HELD_PIECES:

@@ -55,30 +55,33 @@ class Root(NamedTuple):
         return True
 
 
-class Survey(NamedTuple):
-    tried: list[Root]  # whether or not they exist
-    watched: dict[str, float]  # the folders in which a new root would appear, and their ctimes
-    omitted_profiles: int
-
-
-class _Scout:
-    """Expands globs of folders, and remembers where it looked."""
+class Scout:
+    """Expands globs of folders, and remembers the folders in which a new root would appear."""
 
     def __init__(self) -> None:
-        self.watched: dict[str, float] = {}
+        self._stamps: dict[str, float] = {}
         self._names: dict[str, list[str]] = {}
 
     def watch(self, folder: str) -> None:
-        if folder not in self.watched:
+        if folder not in self._names:
             changed = changed_at(folder)
-            self.watched[folder] = changed if is_settled(changed) else -1
+            self._stamps[folder] = changed if is_settled(changed) else -1
 
     def expand(self, base: str, glob: str) -> list[str]:
         paths = [base]
         for segment in glob.split("/"):
             matches = matcher(segment)
-            paths = [os.path.join(path, name) for path in paths for name in filter(matches, self._list(path))]
-        return [path for path in paths if os.path.isdir(path)]
+            paths = [f"{path}/{name}" for path in paths for name in filter(matches, self._list(path))]
+            if not paths:
+                break
+        return [os.path.normpath(path) for path in paths if os.path.isdir(path)]
+
+    def outdated(self) -> bool:
+        """A home changes whenever a program saves its settings, which seldom adds a name."""
+        for folder in [folder for folder, stamp in self._stamps.items() if changed_at(folder) != stamp]:
+            if folder not in self._names or self._names.pop(folder) != self._list(folder):
+                return True
+        return False
 
     def _list(self, folder: str) -> list[str]:
         if folder not in self._names:
@@ -90,8 +93,14 @@ class _Scout:
         return self._names[folder]
 
 
+class Survey(NamedTuple):
+    tried: list[Root]  # whether or not they exist
+    scout: Scout
+    omitted_profiles: int = 0
+
+
 def survey(scope: Scope) -> Survey:
-    home, scout = os.path.abspath(scope.home), _Scout()
+    home, scout = os.path.abspath(scope.home), Scout()
     named = list(_from_variables(home, scope.environ))
     tried = [*_under(scout, home, ""), *named]
     profiles: list[str] = []
@@ -108,10 +117,10 @@ def survey(scope: Scope) -> Survey:
     distinct: dict[tuple[str, str], Root] = {}
     for root in tried + flagged:
         distinct.setdefault(root.key, root)
-    return Survey(list(distinct.values()), scout.watched, max(0, len(profiles) - PROFILE_LIMIT))
+    return Survey(list(distinct.values()), scout, max(0, len(profiles) - PROFILE_LIMIT))
 
 
-def _under(scout: _Scout, home: str, profile: str) -> Iterator[Root]:
+def _under(scout: Scout, home: str, profile: str) -> Iterator[Root]:
     for manifest in manifests():
         for usual in manifest.homes:
             paths = scout.expand(home, usual)

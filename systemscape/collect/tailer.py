@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import BinaryIO, NamedTuple
 
 from systemscape.collect.files import Stamp, open_regular
-from systemscape.collect.frames import MAGIC, PIECE_BYTES, Corrupt, Frames
+from systemscape.collect.frames import MAGIC, PIECE_BYTES, Corrupt, Frames, Oversize
 from systemscape.collect.lines import LineBuffer, Lines
 from systemscape.collect.oversize import LINE_BYTES
 from systemscape.collect.windows import COLD_BYTES as COLD_BYTES
@@ -50,9 +50,12 @@ class Tailer:
     Only the full window, of COLD_BYTES, is worth reading the gap for, to count its lines.
     """
 
-    def __init__(self, path: str, window: int | None = None, *, mutable_head: int = 0) -> None:
+    def __init__(
+        self, path: str, window: int | None = None, *, mutable_head: int = 0, identity: tuple[int, int] | None = None
+    ) -> None:
         self.path = path
         self.buffer = LineBuffer()
+        self.identity = identity  # of the file; if not given, of the first one found under the path
         self.stamp: Stamp | None = None
         self.behind = True  # there may be bytes that it has not read
         self.gap_bytes = 0
@@ -64,6 +67,7 @@ class Tailer:
         self._resume: int | None = None  # where the gap ends; known before any line is read
         self._measured = 0  # how much of a compressed file has been passed through to find its end
         self._breaks: deque[Breaks] = deque()  # in the last of that
+        self._ceiling = INFLATED_LIMIT_BYTES, f"it holds more than {INFLATED_LIMIT_BYTES >> 30} GiB once decompressed"
 
     @property
     def unfinished(self) -> bool:
@@ -133,8 +137,8 @@ class Tailer:
         if self._frames:
             piece = self._frames.read(file)
             self.behind = bool(piece)
-            if self.buffer.offset > INFLATED_LIMIT_BYTES:
-                raise Corrupt(f"it holds more than {INFLATED_LIMIT_BYTES >> 30} GiB once decompressed")
+            if self.buffer.offset > self._ceiling[0]:
+                raise Corrupt(self._ceiling[1])
         else:
             piece = os.pread(file.fileno(), size, self.buffer.offset)
             self.behind = len(piece) == size
@@ -162,6 +166,8 @@ class Tailer:
         """Pass one more piece of a compressed file. False at its end."""
         try:
             piece = frames.read(file)
+        except Oversize as error:
+            return self._stop_at(self._measured - error.given_bytes, str(error))
         except Corrupt:
             return False  # the read proper will reach it, and report it
         if breaks := breaks_in(piece, self._measured):
@@ -169,16 +175,23 @@ class Tailer:
         self._measured += len(piece)
         while self._breaks and self._breaks[0][1] < self._measured - COLD_BYTES:
             self._breaks.popleft()
-        return bool(piece) and self._measured <= INFLATED_LIMIT_BYTES
+        return bool(piece) if self._measured <= INFLATED_LIMIT_BYTES else self._stop_at(0, self._ceiling[1])
+
+    def _stop_at(self, size: int, fault: str) -> bool:
+        """Its true end is out of reach. Take a head's worth past that size, and never go through the rest again."""
+        self._measured, self._ceiling = size, (size + HEAD_BYTES, fault)
+        self._breaks = deque([(max(0, size - COLD_BYTES), size)])
+        return False
 
     def _verify(self, file: BinaryIO) -> Stamp:
         stamp = Stamp.of(os.fstat(file.fileno()))
+        self.identity = self.identity or stamp.identity
+        if stamp.identity != self.identity:
+            raise Changed(Reset.REPLACED)
         if self.stamp and stamp != self.stamp:
             head, before, position = self._checkpoint
             # An overwritten head matters only if nothing was appended to say the same.
             fixed = self._mutable_head if stamp.size > self.stamp.size else 0
-            if stamp.identity != self.stamp.identity:
-                raise Changed(Reset.REPLACED)
             if stamp.size < max(position, self.stamp.size):
                 raise Changed(Reset.TRUNCATED)
             if os.pread(file.fileno(), len(head), 0)[fixed:] != head[fixed:]:

@@ -17,6 +17,7 @@ else:
 
 KIB, MIB = 1 << 10, 1 << 20
 HOUR, DAY = 3_600, 86_400
+BOMB = b"\x28\xb5\x2f\xfd\x00\x38" + b"\x02\x00\x10x" * 80_000  # a zstd frame of blocks of 128 KiB each: 10 GiB
 PROJECT = ".claude/projects/-srv-orchard"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.collect.logs import MIB, PROJECT, append, call, claude_log, frame, padding, prompt, put, result
+from tests.collect.logs import BOMB, MIB, PROJECT, append, call, claude_log, frame, padding, prompt, put, result
 
 # Root can read anything, so it becomes nobody; but not before the imports, which may lie in root's own folders.
 CAPPED = """
@@ -67,8 +67,7 @@ def test_json_ten_thousand_deep(tmp_path):
 
 
 def test_a_zstd_bomb(tmp_path):
-    blocks = b"\x02\x00\x10x" * 80_000  # each stands for 128 KiB of one byte: 10 GiB in all
-    log = put(tmp_path / PROJECT / "a.jsonl", frame(prompt("a", "before")) + b"\x28\xb5\x2f\xfd\x00\x38" + blocks)
+    log = put(tmp_path / PROJECT / "a.jsonl", frame(prompt("a", "before")) + BOMB)
     texts, coverage = outcome(tmp_path)
     assert (texts, coverage["errors"]) == (["before"], 1)
     assert coverage["notes"][0] == f"{log}: a zstd frame holds more than 512 MiB"

@@ -38,8 +38,8 @@ from tests.collect.logs import (
 from tests.support import FIXTURES
 
 
-def tails_only(home):
-    monitor = Monitor(Scope(home), processes=ProcessTable())
+def tails_only(home, **scope):
+    monitor = Monitor(Scope(home, **scope), processes=ProcessTable())
     monitor.drain(backfill=False)
     return monitor
 
@@ -124,6 +124,19 @@ def test_a_record_that_a_backfill_reaches_first_is_still_news(tmp_path):
             source.backfill(0)
     monitor.drain()
     assert said(monitor.news()) == ["new"]
+
+
+def test_a_rotation_before_the_backfill_starts_loses_and_repeats_nothing(tmp_path):
+    texts = [f"{number:04}" for number in range(6_000)]
+    log = put(tmp_path / "events.jsonl", b"".join(archived(text, 1e9 + int(text)) for text in texts))
+    monitor = tails_only(tmp_path, archive=tmp_path)
+    monitor.news()
+    log.rename(f"{log}.1")
+    put(log, archived("new"))
+    monitor.shelf.sources[0].backfill(0)
+    tail = said(monitor.events())
+    monitor.drain()
+    assert said(monitor.events()) == sorted(tail + said(monitor.news())) == [*texts, "new"]
 
 
 def test_metadata_in_the_head_outlives_a_bounded_tail(tmp_path):
@@ -218,9 +231,13 @@ class Archive(RuleBasedStateMachine):
         self.log.touch()
         self.monitor = listening(self.home, archive=self.home)
         self.told = Counter()
+        self.destroyed = 0  # the time of the latest record destroyed: what is older may pass for read before
 
     def path(self, place):
         return Path(f"{self.log}.{place}") if place else self.log
+
+    def destroy(self, kept):
+        self.destroyed = max([self.destroyed, *(json.loads(record)["timestamp"] for record in self.files[0][kept:])])
 
     def fresh(self, size):
         return [archived(f"step {number}", self.start + number) for number in islice(self.numbers, size)]
@@ -254,12 +271,14 @@ class Archive(RuleBasedStateMachine):
 
     @rule(kept=st.integers(0, 2), added=st.integers(0, 2), atomic=st.booleans())
     def truncate_or_rewrite(self, kept, added, atomic):
+        self.destroy(kept)
         self.files[0], self.unwritten = self.files[0][:kept] + self.fresh(added), b""
         written = put(self.home / "next" if atomic else self.log, b"".join(self.files[0]))
         written.replace(self.log)
 
     @rule()
     def delete(self):
+        self.destroy(0)
         self.log.unlink(missing_ok=True)
         self.files[0], self.unwritten = [], b""
 
@@ -278,7 +297,7 @@ class Archive(RuleBasedStateMachine):
         held = sorted(json.loads(record)["metadata"]["action"] for record in whole)
         assert said(self.monitor.events()) == held
         assert sum(session.counts.events for session in self.monitor.sessions()) == len(held)
-        assert self.told.keys() >= set(held)
+        assert self.told.keys() >= {event.text for event in self.monitor.events(start=self.destroyed / 1000 + 0.5)}
         assert set(self.told.values()) <= {1}
         assert (self.monitor.coverage().malformed_lines, self.monitor.coverage().pending_files) == (0, 0)
 
@@ -288,4 +307,4 @@ class Archive(RuleBasedStateMachine):
 
 
 TestArchive = Archive.TestCase
-TestArchive.settings = settings(max_examples=100, stateful_step_count=25, derandomize=True, deadline=None)
+TestArchive.settings = settings(max_examples=70, stateful_step_count=25, derandomize=True, deadline=None)

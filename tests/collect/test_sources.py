@@ -33,6 +33,7 @@ def test_each_harness_has_its_roots_counts_and_gaps(monitor, capfd, tmp_path):
     harnesses = {harness["name"]: harness for harness in document["harnesses"]}
     claude = harnesses["claude"]
     assert (claude["found"], claude["selected"], claude["unknown_types"]) == (3, 1, {"quince-record": 2})
+    assert [event.text for event in monitor.events()] == ["a"]
     assert claude["roots"] == [
         {"path": f"{tmp_path}/.claude", "exists": True, "files": 3},
         {"path": f"{tmp_path}/.config/claude", "exists": False, "files": 0},

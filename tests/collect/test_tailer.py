@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from systemscape.collect.tailer import Changed, Reset, Tailer, first_lines
 from systemscape.collect.windows import COLD_BYTES, TAIL_BYTES
-from tests.collect.logs import KIB, MIB, append, frame
+from tests.collect.logs import BOMB, KIB, MIB, append, frame
 
 
 def read(tailer, deadline=math.inf):
@@ -227,6 +227,13 @@ def test_a_frame_with_a_wrong_checksum_gives_nothing(log):
     tailer = follow(log, frame(b"one\n") + bad + frame(b"three\n"), TAIL_BYTES)
     assert texts(tailer) == [b"one"]
     assert "checksum" in tailer.fault
+
+
+def test_what_precedes_a_bomb_is_read_to_its_end(log):
+    content = numbered(20_000)
+    tailer = follow(log, frame(content) + BOMB, TAIL_BYTES)
+    assert read(tailer)[-1] == placed(content)[-1]
+    assert tailer.fault == "a zstd frame holds more than 512 MiB"
 
 
 def test_a_compressed_tail_has_true_offsets_and_numbers(log):
