@@ -115,8 +115,8 @@ class Ledger:
             self.alias = self._gate.name(alias)
         if started:
             self.started = self._time(started)
-        if context_window:
-            self.context_window = _quantity(context_window)
+        if context_window and _is_quantity(context_window):
+            self.context_window = int(context_window)
         if rate_limit is not None and 0 <= rate_limit <= 1000:
             self.rate_limit = float(rate_limit)
         if unattended is not None:
@@ -180,13 +180,22 @@ class Ledger:
         self._add(key + _COMMITTED, at, _RECEIPT, text)
 
     def usage(self, key: str, input: int, output: int, cache_read: int = 0, cache_write: int = 0) -> None:
-        if not 0 <= input | output | cache_read | cache_write < _TOKEN_LIMIT:
-            raise ValueError("not a count of tokens")
-        self.dirty = True
-        self._spends.add(key, (input, output, cache_read, cache_write))
+        """A count that cannot be one is reported, and costs nothing else in its record."""
+        spend, self.dirty = (input, output, cache_read, cache_write), True
+        try:
+            plain = 0 <= input | output | cache_read | cache_write < _TOKEN_LIMIT
+        except TypeError:
+            plain = False
+        if plain:
+            self._spends.add(key, spend)
+        elif all(map(_is_quantity, spend)):
+            self.usage(key, *map(int, spend))
+        else:
+            self.journal.reject("not a count of tokens")
 
     def context(self, tokens: int) -> None:
-        self.context_tokens, self.dirty = _quantity(tokens), True
+        if _is_quantity(tokens):
+            self.context_tokens, self.dirty = int(tokens), True
 
     def retract(self, key: str) -> None:
         self.turn.calls.pop(key, None)
@@ -374,7 +383,5 @@ def differs(old: Event, new: Event) -> bool:
     return (old.excerpt, old.cause, old.paths, old.tool) != (new.excerpt, new.cause, new.paths, new.tool)
 
 
-def _quantity(tokens: int) -> int:
-    if not 0 <= tokens | 0 < _TOKEN_LIMIT:
-        raise ValueError("not a count of tokens")
-    return tokens
+def _is_quantity(tokens: float) -> bool:
+    return isinstance(tokens, (int, float)) and 0 <= tokens < _TOKEN_LIMIT

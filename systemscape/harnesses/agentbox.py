@@ -70,7 +70,7 @@ class AgentboxArchive(Parser):
         if hook == "agent-spawn" and other:
             self.log.annotate(f"agent:{other}", parent=session)
         self._act(sink, key, stamp / 1000, hook, record, metadata)
-        if type(tokens := record.get("token_count")) is int and tokens > 0:
+        if tokens := record.get("token_count"):
             # A whole reply's tokens, undivided, and repeated on each of its steps.
             sink.usage(_name(metadata.get("usage_id")) or key, tokens, 0)
 

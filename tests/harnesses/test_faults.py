@@ -1,6 +1,7 @@
 """Whatever is wrong with a record, the rest is read and nothing unsafe comes out."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,7 +10,7 @@ from random import Random
 import pytest
 
 from systemscape.harnesses import detect
-from tests.harnesses.builders import Opencode
+from tests.harnesses.builders import Antigravity, Opencode
 from tests.harnesses.mutations import POISON, mutants, poisoned, viewed, watch
 from tests.harnesses.native import FIXTURES, START, texts, write
 from tests.support import read_log
@@ -115,6 +116,13 @@ def test_a_spoiled_column_costs_no_other_session(tmp_path, column, value):
     viewed(path, "opencode")
 
 
+@pytest.mark.parametrize(("count", "spent", "reported"), [(7.0, 7, 0), (-7, 0, 1), (float("nan"), 0, 1), ("7", 0, 1)])
+def test_an_odd_count_of_tokens_does_not_cost_the_reply_beside_it(tmp_path, count, spent, reported):
+    path = Antigravity().say("Done.", input_tokens=0, output_tokens=count).save(tmp_path)
+    (session,), events, coverage = read_log(path, "antigravity")
+    assert (texts(events, "reply"), session.tokens.output, coverage.malformed_lines) == (["Done."], spent, reported)
+
+
 def story(path, format):
     sessions, events, coverage = read_log(path, format)
     facts = [(session.id, session.title, session.project, session.tokens) for session in sessions]
@@ -138,3 +146,14 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, path, format, save
     clean = story(copy, format), viewed(copy, "auto")
     copy.write_bytes(save(copy.read_text()).encode())
     assert (story(copy, format), viewed(copy, "auto")) == clean
+
+
+@each_log
+def test_other_scripts_read_the_same_escaped_or_not(tmp_path, path, format):
+    words = "果园 сад بستان बाग़ 🍐"
+    text = re.sub("frost|make", words, path.read_text())
+    copy = write(place(path, tmp_path), map(json.loads, text.splitlines()))
+    escaped = story(copy, format)
+    copy.write_text(text, encoding="utf-8")
+    assert story(copy, format) == escaped
+    assert repr(escaped).count(words) == len(re.findall("frost|make", repr(story(path, format))))

@@ -129,9 +129,8 @@ class Rows:
             self._marks[table] = last
 
     def _newest(self, query: Query, most: int) -> dict[str, int]:
-        every = " UNION ALL ".join(
-            f"SELECT id, CAST(time_updated AS INT) AS at FROM {table}" for table in self._session_tables
-        )
+        times = "SELECT id, CAST(time_updated AS INT) AS at FROM "
+        every = " UNION ALL ".join(times + table for table in self._session_tables)
         rows = query(f"SELECT id, max(at) AS at FROM ({every}) GROUP BY id ORDER BY at DESC LIMIT ?", (most,))
         return {row["id"]: row["at"] or 0 for row in rows}
 
