@@ -14,6 +14,8 @@ from systemscape.transcript.generic import GenericParser
 from systemscape.transcript.listener import DeafLog, DeafSink, feed
 from systemscape.transcript.messages import INTERRUPTED, Message
 from systemscape.transcript.opening import Reel
+from systemscape.transcript.survey import Survey
+from systemscape.transcript.tapes import PAGE_BYTES
 
 _WORDS = re.compile(r"[A-Za-z0-9_]+|[^\x00-\x7f]")
 _SMALL_BYTES, _LARGE_BYTES = 1 << 20, 32 << 20
@@ -98,29 +100,30 @@ class _Words(DeafLog, DeafSink):
         self.heard.append(message)
 
 
-def _spoken(reel: Reel, raw: bytes) -> bytes:
-    """What the messages of these lines are made from, as JSON. This is far quicker than making them."""
+def _spoken(reel: Reel, start: int) -> bytes:
+    """What the messages of a page are made from, as JSON. This is far quicker than making them."""
     words = _Words()
     parser = reel.start(words)
-    for offset, line in reel.head[:1]:
+    for offset, line in (*reel.head[: bool(start)], *reel.tape.lines(start).lines):
         feed(parser, line, offset)
-    for offset, line in enumerate(raw.split(b"\n"), 1):
-        if line:
-            feed(parser, line, offset)
     return encode(words.heard)
 
 
-def may_hold(
-    phrase: Phrase, reel: Reel, raw: bytes, log_bytes: int, names: set[str] | None, *, whole_records: bool
-) -> bool:
-    """Whether the messages of these lines are worth making. The larger the log, the more is ruled out by its bytes.
+def may_hold(phrase: Phrase, survey: Survey, page: int, log_bytes: int, *, whole_records: bool) -> bool | None:
+    """Whether the lines that start in a page may hold the phrase; None if no line starts there.
 
-    `names` are those of the calls' arguments, if they are known: the only names of fields that a message shows.
+    The larger the log, the more is ruled out by its bytes.
     """
+    reel = survey.reel
+    if (start := reel.tape.first_line(page)) is None:
+        return None
     if log_bytes <= _SMALL_BYTES:
         return True
     if whole_records or reel.parser is GenericParser:
-        return phrase.may_be_in(raw)
-    if log_bytes > _LARGE_BYTES and not phrase.may_be_in(raw, in_names=names is None or phrase.may_name(names)):
-        return False
-    return phrase.may_be_in(_spoken(reel, raw))
+        return phrase.may_be_in(reel.tape.page_bytes(start))
+    if log_bytes > _LARGE_BYTES:
+        # The only names of fields that a message shows are those of a call's arguments.
+        names = survey.argument_names if survey.reached > start + PAGE_BYTES else None
+        if not phrase.may_be_in(reel.tape.page_bytes(start), in_names=names is None or phrase.may_name(names)):
+            return False
+    return phrase.may_be_in(_spoken(reel, start))

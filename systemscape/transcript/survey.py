@@ -56,6 +56,7 @@ class Survey(DeafLog, DeafSink):
         self.reunited: dict[int, int] = {}
         self.late: dict[int, list[int]] = {}  # the offsets of those results, by the page of the call
         self.reached = 0  # bytes of the tape that have been read
+        self.silent: set[int] = set()  # pages that were read ahead of the survey, and hold only hidden records
         self._voiced: set[int] = set()  # the pages in which a message may begin
         self._spoke = False  # one may begin in the page being read
         self._faults: dict[tuple[str, str], Fault] = {}
@@ -99,7 +100,7 @@ class Survey(DeafLog, DeafSink):
 
     def is_silent(self, page: int) -> bool:
         """Whether the page is known to hold only records that are hidden."""
-        return page not in self._voiced and (page + 1) * PAGE_BYTES <= self.reached
+        return page in self.silent or (page not in self._voiced and (page + 1) * PAGE_BYTES <= self.reached)
 
     def faults(self) -> list[Fault]:
         return [*self._faults.values(), *[Fault(_UNFINISHED, "", self._line)] * self._unfinished]

@@ -88,11 +88,8 @@ class Tape:
         start = before + (self.read(before, 8192).find(b"\n") + 1 or self.read(before, PAGE_BYTES).find(b"\n") + 1)
         return start if before < start < self.size else None
 
-    def page_bytes(self, page: int) -> bytes | None:
-        """The lines that start in a page, unsplit."""
-        start = self.first_line(page)
-        if start is None:
-            return None
+    def page_bytes(self, start: int) -> bytes:
+        """The same as `lines`, unsplit."""
         raw = self.read(start, PAGE_BYTES - start % PAGE_BYTES)
         return raw if raw.endswith(b"\n") else raw + self.line(start + len(raw))[0]
 

@@ -222,6 +222,8 @@ class Transcript:
             local = number - reel.base // PAGE_BYTES
             page = read_page(reel, local, survey.late.get(local, ()), self.gate, self.private)
             self._pages[number] = page
+            if number + 2 < self.size // PAGE_BYTES and all(one.role in HIDDEN_ROLES for one in page.messages):
+                survey.silent.add(local)
             weights = [kept.weight for kept in self._pages.values() if kept.weight]
             while len(weights) > _LEAST_CACHED_PAGES and sum(weights) > _CACHED_BYTES:
                 if self._pages.popitem(last=False)[1].weight:
@@ -304,14 +306,9 @@ class Transcript:
             yield None
 
     def _glance(self, phrase: Phrase, number: int) -> bool | None:
-        """Whether the lines that start in a page may hold the phrase; None if no line starts there."""
         survey = self._surveyed_at(number * PAGE_BYTES)
-        reel = survey.reel
-        raw = reel.tape.page_bytes(number - reel.base // PAGE_BYTES)
-        if raw is None:
-            return None
-        names = survey.argument_names if self.surveyed else None
-        return may_hold(phrase, reel, raw, self.size, names, whole_records=self.everything)
+        page = number - survey.reel.base // PAGE_BYTES
+        return may_hold(phrase, survey, page, self.size, whole_records=self.everything)
 
     # Records.
 

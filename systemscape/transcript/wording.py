@@ -2,6 +2,7 @@
 
 import time
 
+from systemscape.model import Action
 from systemscape.transcript.messages import Message, Role
 
 _NAMES = {
@@ -19,7 +20,9 @@ _MARKS = {Role.PROMPT: "●", Role.REPLY: "●", Role.FAILURE: "✗", Role.MALFO
 
 
 def speaker(message: Message, agent: str) -> str:
-    return message.label or _NAMES.get(message.role, agent)
+    """With no label, as in private mode, a call goes by what it does."""
+    action = message.action.capitalize() if message.action and message.action is not Action.OTHER else ""
+    return message.label or action or _NAMES.get(message.role, agent)
 
 
 def mark(message: Message) -> str:

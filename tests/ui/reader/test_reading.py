@@ -146,8 +146,9 @@ def test_the_browser_classifies_filters_and_opens(tmp_path):
 
 def test_private_mode_shows_no_text_or_path_on_any_screen(tmp_path):
     log = Claude().user("sesame").call("a", "sesame", {"command": "sesame"}).result("a", "sesame").side("sesame")
+    log.call("b", "Bash", {"command": "sesame"})
     desk = Desk(write(tmp_path / "sesame/sesame.jsonl", log.records), private=True)
-    assert "✓ Tool" in desk.text
+    assert "✓ Tool" in desk.text and "… Shell" in desk.text
     screens = [desk.press(key).text for key in ("Z", "a", "z", "i", "/", "e", "esc", "b", "-")]
     screens += [desk.press("esc").mouse("drag", 0, 78, 2).text]
     assert not [screen for screen in screens if any(word in screen for word in ("sesame", "orchard", tmp_path.name))]
