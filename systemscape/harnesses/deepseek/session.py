@@ -76,6 +76,8 @@ class DeepSeekParser(Parser):
             self._chunk(sink, at, kind, data)
         elif kind in ("step/start", "turn/start"):
             sink.begin_turn(at)
+        elif kind == "step/end" and not self.detail:
+            return
         elif (handle := _HANDLERS.get(kind)) and type(record.get("surfaceOp")) is not dict:
             # An upgrade renumbers events, so a number serves only where the event has no id.
             handle(self, sink, f"{self._id}:#{record.get('seq', offset)}", at, data)
