@@ -148,11 +148,12 @@ def week(home: Path, days: float, events_per_second: float, seed: int) -> Iterat
                 sim.advance(sim.now + STEP_SECONDS)
                 wall.wait(STEP_SECONDS)
                 audit.listen()
-            for _ in range(LONGEST_DISCOVERY_SECONDS):
-                wall.wait(1)
-                audit.listen()
-                if not audit.differences():
-                    break
+                for _ in range(LONGEST_DISCOVERY_SECONDS):  # an old log that wakes is found by a slow sweep
+                    if not audit.differences():
+                        break
+                    wall.wait(1)
+                    audit.listen()
+            wall.wait(1)
             samples.append(Vitals.of(psutil.Process(), 1e6 * monitor.spent / max(1, sim.tally.events - before)))
             coverage = monitor.coverage()
             unread = coverage.notes[:1] if coverage.errors or coverage.malformed_lines else ()
