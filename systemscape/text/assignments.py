@@ -23,9 +23,9 @@ _ASSIGNMENT = (
 _FLAG_CHARS = 32
 _JUDGED_CHARS = 128  # of a value; a bound keeps `token=token=…` linear
 # A name that ends so is about a credential, and is not one.
-_ABOUT = r"(?:(?<!s)s|ary|type|name|file|path|dir|url|prompt|label|field|pattern|length|policy)$"
+_ABOUT = r"(?:words|secrets|secretary|type|name|(?<!pro)file|path|dir|url|prompt|label|field|pattern|length|policy)$"
 _STAND_IN = (
-    r"\[masked\].*|\W*|<[a-z _-]+>?|\$\(.*|\$?\{\{.*|\$?\{[\w.]+\}|\$[A-Z_]+|%s|[a-z_-]{0,8}[_-]\.\.\."
+    r"\[masked\].*|[][(){}\s*.,;…|>-]*|<[a-z _-]+>?|\$\(.*|\$?\{\{.*|\$?\{[\w.]+\}|\$[A-Z_]+|%s|[a-z_-]{0,8}[_-]\.\.\."
     r"| \+ .*|, .*"  # the quote closed a string, and opened none
     r"|(?i:null|none|nil|undefined|true|false|str|string|bytes|bool|boolean|int|number|any|await|new)[,;:)|]*"
 )
@@ -33,6 +33,7 @@ _WORD = r"[A-Za-z_]+\d{0,2}"
 _CALL = rf"[(\[{{*&!]*{_WORD}(?:(?:\??\.|::|->){_WORD})*(?:[(\[](?:$|.*[)\]])|<{_WORD}[>,]|\[\])"
 _MEMBER = rf"(?:self|this|args|opts|options|config|process|os)\.{_WORD}|[a-z_.]+\.\w*(?i:pass|secret|token|key)"
 _ARGUMENT = r"(?i)[a-z_]*(?:pass|secret)[a-z_]*[,;)]+"
+_GROUPED = r"(?=\D*\d)(?:[A-Za-z0-9]{4,5}-){2}[A-Za-z0-9]{4}"
 _ORDINARY = r"\d{,11}|[A-Za-z]{,15}|[A-Z]?[a-z]{2,12}(?:[A-Z][a-z]{2,12})+|u?int\d\d|float\d\d"
 
 
@@ -79,5 +80,7 @@ def _is_credential(found: re.Match[str], value: str) -> bool:
 
 
 def _looks_issued(value: str) -> bool:
-    """Whether it has a run that is no word, no name made of words, and no ordinary number."""
+    """Whether it is a code in groups, or has a run that is no word, no name made of words, and no ordinary number."""
+    if compiled(_GROUPED).match(value):
+        return True
     return any(not compiled(_ORDINARY).fullmatch(run) for run in compiled("[A-Za-z0-9]{6,}").findall(value))
