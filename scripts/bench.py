@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import costs, delays, throughput
+from benchmarks import costs, delays, hosts, throughput
 from benchmarks.bench import Bench, Row, Unmeasured
 
 import systemscape
@@ -37,6 +37,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "memory": costs.memory,
     "reader": delays.reader,
     "commands": throughput.commands,
+    "hosts": hosts.hosts,
 }
 
 
