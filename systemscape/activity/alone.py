@@ -9,11 +9,12 @@ from systemscape.activity.coverage import cover
 from systemscape.activity.evidence import Inspector
 from systemscape.activity.processes import ProcessTable
 from systemscape.activity.roster import Roster
-from systemscape.activity.source import Source, of_format
+from systemscape.activity.sniffing import of_format
+from systemscape.activity.source import Source
 from systemscape.activity.store import Store
 from systemscape.collect.roots import Root
+from systemscape.collect.rules import Rule
 from systemscape.collect.selection import Found
-from systemscape.collect.tree import Rule
 from systemscape.harnesses.manifest import Storage
 from systemscape.model import Coverage, Event, Session
 from systemscape.text import Gate

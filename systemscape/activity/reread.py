@@ -8,7 +8,8 @@ from systemscape.activity.feeds import DatabaseFeed, LineFeed
 from systemscape.activity.source import Source
 from systemscape.collect.database import Database, Unreadable
 from systemscape.collect.files import read_whole
-from systemscape.collect.tailer import COLD_BYTES, Changed
+from systemscape.collect.tailer import Changed
+from systemscape.collect.windows import COLD_BYTES
 from systemscape.harnesses.parser import SHAPE_ERRORS, UnknownSchema
 from systemscape.model import Event
 from systemscape.model.records import decode

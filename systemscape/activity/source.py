@@ -9,7 +9,6 @@ from systemscape.activity.feeds import DatabaseFeed, DocumentFeed, Feed, LineFee
 from systemscape.activity.journal import Journal
 from systemscape.activity.ledger import Ledger
 from systemscape.activity.sniffing import Unplaced, sniff
-from systemscape.activity.sniffing import of_format as of_format
 from systemscape.activity.store import Store
 from systemscape.collect.gaps import Gap
 from systemscape.collect.selection import Found
@@ -17,8 +16,6 @@ from systemscape.collect.tailer import Changed, Reset, Tailer
 from systemscape.collect.windows import COLD_BYTES, TAIL_BYTES
 from systemscape.harnesses.manifest import Manifest, Storage
 from systemscape.harnesses.parser import DatabaseParser
-from systemscape.model import Coverage, Event, Session
-from systemscape.text import Gate
 
 
 class Source:
@@ -243,11 +240,3 @@ class Source:
             feed = LineFeed(tailer, parser, journal)
         feed.poll_companions()
         return feed
-
-
-def read_alone(
-    path: str | os.PathLike[str], format: str, gate: Gate | None = None
-) -> tuple[list[Session], list[Event], Coverage]:
-    from systemscape.activity.alone import read_alone
-
-    return read_alone(path, format, gate or Gate())

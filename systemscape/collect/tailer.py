@@ -12,8 +12,7 @@ from systemscape.collect.files import Stamp, open_regular
 from systemscape.collect.frames import MAGIC, PIECE_BYTES, Corrupt, Frames, Oversize
 from systemscape.collect.lines import LineBuffer, Lines
 from systemscape.collect.oversize import LINE_BYTES
-from systemscape.collect.windows import COLD_BYTES as COLD_BYTES
-from systemscape.collect.windows import HEAD_BYTES, Breaks, breaks_from_end, breaks_in, window_start
+from systemscape.collect.windows import COLD_BYTES, HEAD_BYTES, Breaks, breaks_from_end, breaks_in, window_start
 
 INFLATED_LIMIT_BYTES = 2 << 30  # of a whole compressed file, which has to be decompressed to find its end
 COUNTED_BYTES = 512 << 20  # the lines in a longer gap are left uncounted

@@ -11,8 +11,7 @@ from systemscape.collect.files import is_settled, modified_at
 from systemscape.collect.gaps import Gap, Weight
 from systemscape.collect.globs import Fork
 from systemscape.collect.roots import Root
-from systemscape.collect.rules import Rule as Rule
-from systemscape.collect.rules import rules_of
+from systemscape.collect.rules import Rule, rules_of
 
 DEPTH_LIMIT = 12
 _STEP_ENTRIES = 128
