@@ -34,6 +34,7 @@ _WATCHER, _AGENT, _NEIGHBOUR = "%0", "%1", "%2"
 _LOOK_SECONDS = 0.02
 _PATIENCE_SECONDS = 90  # Codex's daemon keeps a session for a minute after its exit
 _TYPING_SECONDS = 1  # an Enter that comes sooner is taken for part of a paste
+_SETTLE_SECONDS = 3  # a harness draws its prompt before it takes an Enter
 _WORKING, _DONE = "(probably )?working", "(probably )?done"
 _ROW = re.compile(r"^ [?✗●…✓·] ((?:probably )?(?:needs you|failed|working|quiet|done|ended)) ", re.MULTILINE)
 
@@ -90,8 +91,13 @@ class Desk:
     def start(self, pane: str = _AGENT, arguments: str = "") -> None:
         self.enter("clear", pane)
         self.enter(f"{self.program.name} {self.program.terminal} {arguments}", pane)
-        _until(lambda: self.program.ready in _text(pane), f"{self.program.name} to start")
-        time.sleep(_TYPING_SECONDS)
+
+        def settled() -> bool:
+            before = _text(pane)
+            time.sleep(_SETTLE_SECONDS)
+            return self.program.ready in before and _text(pane) == before
+
+        _until(settled, f"{self.program.name} to start")
 
     def enter(self, line: str, pane: str = _AGENT) -> float:
         _tmux("send-keys", "-t", pane, "-l", line)
