@@ -9,6 +9,7 @@ from systemscape.model import Action, Event, Kind, State, Status, Wait
 
 BELIEF_SECONDS = 4  # an end of turn that the log only implies is believed after this long
 HINT_SECONDS = 2  # a call that may need approval is taken to be waiting after this long
+LAUNCH_SECONDS = 6  # a command that is allowed to run has a process well within this
 STALLED_SECONDS = 30  # an edit takes a moment, so one that is open this long is waiting for someone
 QUIET_SECONDS = 120
 BUSY_SECONDS = 600  # how long a harness's own "busy" explains a silent log
@@ -118,7 +119,7 @@ def _waiting(case: Case, status: Status | None, now: float) -> Verdict | None:
             continue
         if key in waits:
             reason = waits[key].wait.value if waited >= HINT_SECONDS else ""
-        elif waited < STALLED_SECONDS:
+        elif waited < (STALLED_SECONDS if event.action is Action.EDIT else LAUNCH_SECONDS):
             continue
         elif event.action is Action.EDIT:
             reason = Wait.APPROVAL

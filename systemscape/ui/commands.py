@@ -109,7 +109,7 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
             self._board.tour.stage.select(session_id)
 
     def step(self, steps: int) -> None:
-        self._watch.step(steps, self._subject and self._subject.id)
+        self._watch.step(steps, self._subject.id if self._subject else None)
         self._select(self._watch.selected)
 
     def next_calling(self) -> None:

@@ -179,7 +179,7 @@ class Details(urwid.WidgetPlaceholder[urwid.Widget]):
         self._record = scrolling(walker)
 
     def mouse_event(
-        self, size: tuple[int, ...], event: str, button: int, col: int, row: int, focus: bool
+        self, size: tuple[()] | tuple[int] | tuple[int, int], event: str, button: int, col: int, row: int, focus: bool
     ) -> bool | None:
         if event == "mouse press" and row in self._event_rows:
             wheel = {4: -1, 5: 1}

@@ -77,5 +77,7 @@ def help_panel(coverage: Coverage, columns: int) -> urwid.Widget:
     keys, rest = [*_keys()], [*_coverage(coverage), *_meanings()]
     if columns >= TWO_COLUMNS_FROM:
         body = [urwid.Columns([urwid.Pile(keys[1:]), urwid.Pile(rest[1:])], dividechars=2)]
-        return framed(scrolling(body), (("strong", f"systemscape {__version__}"),))
-    return framed(scrolling([*keys[1:], *rest]), (("strong", "Help"), ("dim", ": ↓ for coverage")))
+        return framed(scrolling(urwid.SimpleListWalker(body)), (("strong", f"systemscape {__version__}"),))
+    return framed(
+        scrolling(urwid.SimpleListWalker([*keys[1:], *rest])), (("strong", "Help"), ("dim", ": ↓ for coverage"))
+    )

@@ -1,6 +1,5 @@
 """What the dialogs share: a rounded frame, and scrolling text."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import urwid
@@ -17,7 +16,7 @@ def labelled(label: Line, value: Line, cells: int) -> urwid.Columns:
     return urwid.Columns([(cells, text(label, urwid.WrapMode.CLIP)), text(value)])
 
 
-def scrolling(body: "urwid.ListWalker[Any, Any] | Sequence[urwid.Widget]") -> urwid.Widget:
+def scrolling(body: "urwid.ListWalker[Any, Any]") -> urwid.Widget:
     return urwid.ScrollBar(urwid.ListBox(body), thumb_char="▐", attr="dim", wheel_step=3)
 
 

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from systemscape.scene.cells import DEFAULT, Cells
 from systemscape.ui.compose import SPACE
 
@@ -33,9 +36,12 @@ class Scroll(NamedTuple):
 
     def apply(self, cells: Cells) -> Cells:
         """What the terminal shows afterwards."""
-        planes = (cells.glyphs.copy(), cells.foreground.copy(), cells.background.copy(), cells.styles.copy())
+        after = Cells(
+            cells.glyphs.copy(), cells.foreground.copy(), cells.background.copy(), cells.styles.copy(), cells.clusters
+        )
+        planes: list[NDArray[np.integer]] = [after.glyphs, after.foreground, after.background, after.styles]
         for plane, empty in zip(planes, (SPACE, DEFAULT, DEFAULT, 0), strict=True):
             region = plane[self.top : self.bottom][:: 1 if self.down > 0 else -1]
             region[abs(self.down) :] = region[: -abs(self.down)]
             region[: abs(self.down)] = empty
-        return Cells(*planes, cells.clusters)
+        return after

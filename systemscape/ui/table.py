@@ -9,6 +9,7 @@ from typing import NamedTuple
 import urwid
 from urwid.widget.table import TableLayout
 
+from systemscape.activity.states import INTERRUPTED
 from systemscape.model import Session, State
 from systemscape.text import age, count, plural, width
 from systemscape.ui.lines import Line, Span, clip, line_width
@@ -78,6 +79,8 @@ def _doing(session: Session, lasting: str, cells: int) -> Line:
         text = _TOOL_NAME.sub("", text) if session.state is State.WORKING else text
     elif session.doing and session.reason and session.state in (State.NEEDS_YOU, State.FAILED, State.QUIET):
         text = f"{session.reason}: {text}"
+    if session.doing and session.state is State.DONE and session.reason == INTERRUPTED:
+        text = f"{session.reason}: {text}"
     role = state_role(session) if session.state.rank < State.WORKING.rank else "dim"
     subagents = f" ↳ {plural(session.subagents, 'subagent')}" if cells >= 50 else f" ↳{session.subagents}"
     tail = (f" {lasting}" if lasting else "") + (subagents if session.subagents else "")
@@ -113,7 +116,7 @@ def _margin(columns: int) -> int:
 
 @lru_cache(maxsize=512)
 def _needs(session: Session) -> Widths:
-    state = 0 if session.certain else 2 + max(len(session.label), len("probably working"))
+    state = 0 if session.certain else max(len(f"? {session.label} "), len("? probably working"))
     host = max(width(session.host), len("HOST")) if session.host else 0
     titled = width(title(session)) + 2 * bool(session.parent)
     context = max(line_width(_context(session)), len("CONTEXT")) if session.tokens.context else 0

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,7 +12,7 @@ from systemscape.model import Event, Session, State
 SPEEDS = (1, 10, 30, 60, 120, 300, 600, 1200, 3600)
 _REPLAY_SECONDS = 120  # a replay starts at the slowest speed that gets through its day in this long
 _LULL_FACTOR = 10  # how much faster a replay goes while nothing is at work
-_FIELDS = {
+_FIELDS: dict[str, Callable[[Session], str]] = {
     "project": lambda session: f"{session.place} {session.worktree} {session.project}",
     "agent": lambda session: session.agent,
     "host": lambda session: session.host or "local",

@@ -18,6 +18,7 @@ _ACTIONS = {
     "plan_exit": PLAN,
 }
 _SILENT_PARTS = frozenset({"step-start", "step-finish", "patch", "snapshot", "agent"})
+_SILENT_USER_PARTS = frozenset({"file", "agent", "compaction"})
 _SILENT_ROLES = frozenset({"synthetic", "system", "skill", "agent-switched", "model-switched", "location-switched"})
 _REFUSALS = ("The user rejected permission", "The user dismissed", "The user has specified a rule which prevents")
 _PLACEHOLDERS = ("New session - ", "Child session - ")
@@ -92,7 +93,8 @@ class OpencodeParser(DatabaseParser):
             if part["type"] == "subtask":
                 sink.note(f"{key}:task", at, f"/{part.get('command') or part.get('agent')}")
             elif part["type"] != "text":
-                continue
+                if part["type"] not in _SILENT_USER_PARTS:
+                    self.log.unknown(f"part/{part['type']}")
             elif not (part.get("synthetic") or part.get("ignored")):
                 typed.append(part["text"])
             elif part["text"] == _OWN_COMMAND:
