@@ -40,12 +40,17 @@ def _recording(sim: Simulator, folder: Path) -> Iterator[tuple[str, ...]]:
             recorder.terminate()
 
 
-def _key_row(program: Program, measure: str, key: str, signs: tuple[str, str]) -> Row:
-    """`key` toggles something, and `signs` are what is on the screen after each press in turn."""
+def _toggle(program: Program, key: str) -> list[float]:
+    """When each press was."""
     presses = []
     for number in range(KEY_PRESSES):
         presses.append(program.press(key))
-        program.watch(0.2 + 0.013 * number)  # out of step with its polling
+        program.watch(0.45 + 0.013 * number)  # out of step with its polling
+    return presses
+
+
+def _key_row(program: Program, measure: str, presses: list[float], signs: tuple[str, str]) -> Row:
+    """`signs` are what is on the screen after each press in turn."""
     waits = [program.shown(signs[number % 2], since=at) for number, at in enumerate(presses)]
     return Row(measure, 1000 * max(waits), "ms", 50, f"worst of {len(waits)}; median {1000 * median(waits):.0f} ms")
 
@@ -65,8 +70,11 @@ def hosts(bench: Bench) -> Iterator[Row]:
             before = sim.tally.events
             cost = program.watch(bench.seconds)
             load, rate = f"{view}, {count} hosts", (sim.tally.events - before) / bench.seconds
-            keys = [_key_row(program, f"{load}: {name} to screen", key, signs) for name, key, signs in toggles]
-            program.shown(f" of {count * SESSIONS_PER_HOST} ", since=program.press("/box\r"))  # all have arrived
+            pressed = [(name, _toggle(program, key), signs) for name, key, signs in toggles]
+            filtered = program.press("/box\r")
+            program.watch(1)
+            keys = [_key_row(program, f"{load}: {name} to screen", presses, signs) for name, presses, signs in pressed]
+            program.shown(f" of {count * SESSIONS_PER_HOST} ", since=filtered)  # every host has arrived
             yield Row(f"{load}: peak memory", program.peak_mib, "MiB", 130, f"{rate:.1f} events a second from each")
             yield Row(f"{load}: processor", cost.percent, "%", None, f"{cost.frames_per_second:.1f} fps")
             yield from keys

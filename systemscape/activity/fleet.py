@@ -17,6 +17,7 @@ EVENT_LIMIT = 50_000  # shared evenly between the hosts
 DRAIN_SECONDS = 20  # how long a one-shot command waits for a host
 _ROUND_SECONDS = 0.2  # between two looks at the links, and between two lists of sessions
 _DRAIN_ROUND_SECONDS = 0.01
+_NOTE_LIMIT = 40
 _CONNECTED = "connected"
 
 
@@ -74,7 +75,7 @@ class Remote:
             errors=own.errors + bool(link.trouble and not mirror.heard),
             limited=own.limited or mirror.cut or bool(link.skipped) or self.overdue,
             pending_files=own.pending_files if mirror.synced else own.files * mirror.heard,
-            notes=tuple(f"{mirror.host}: {note}" for note in (*filter(notes.get, notes), *own.notes)),
+            notes=(*filter(notes.get, notes), *own.notes),
             hosts=(Host(mirror.host, mirror.heard, status),),
         )
 
@@ -141,6 +142,13 @@ class Fleet:
     def extend(self, local: Coverage) -> Coverage:
         """This machine's coverage, with the hosts' added."""
         parts = [*(remote.coverage for remote in self._remotes), local]
+        noted: dict[str, list[str]] = {}  # many hosts tend to say the same
+        for remote in self._remotes:
+            for note in remote.coverage.notes:
+                noted.setdefault(note, []).append(remote.mirror.host)
+        notes = [f"{_listed(hosts)}: {note}" for note, hosts in noted.items()]
+        if len(notes) > _NOTE_LIMIT:
+            notes[_NOTE_LIMIT:] = [f"and {len(notes) - _NOTE_LIMIT:,} more: see `systemscape sources` on each host"]
         return Coverage(
             files=sum(part.files for part in parts),
             pending_files=sum(part.pending_files for part in parts),
@@ -149,7 +157,7 @@ class Fleet:
             skipped_lines=sum(part.skipped_lines for part in parts),
             errors=sum(part.errors for part in parts),
             limited=any(part.limited for part in parts),
-            notes=tuple(note for part in parts for note in part.notes),
+            notes=(*notes, *local.notes),
             roots=local.roots,
             hosts=tuple(host for part in parts for host in part.hosts),
         )
@@ -185,6 +193,10 @@ class Fleet:
         replicas = (replica for mirror in self._mirrors for replica in mirror.replicas.values())
         self.sessions = [replica.session for replica in replicas if replica.session]
         return True
+
+
+def _listed(hosts: Sequence[str]) -> str:
+    return ", ".join(hosts) if len(hosts) <= 3 else f"{hosts[0]} and {len(hosts) - 1} more"
 
 
 def over_ssh(hosts: Sequence[str], program: str, environ: Mapping[str, str], *, private: bool = False) -> Fleet:

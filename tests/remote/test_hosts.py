@@ -107,7 +107,7 @@ def test_json_merges_the_hosts_that_answer_and_says_what_is_wrong_with_each_othe
     Log(network.home, "garden", "Plant bulbs")
     Log(network.add("devbox").home, "ledger", f"Log in with {TOKEN} please")
     network.add("bare").program.unlink()
-    hosts = [f"--remote={host}" for host in ("devbox", "down", "locked", "bare")]
+    hosts = [f"--remote={host}" for host in ("devbox", "down", "locked", "barred", "bare")]
     done = network.run("--json", "--show-secrets", *hosts)
     document = json.loads(done.stdout)
 
@@ -123,7 +123,8 @@ def test_json_merges_the_hosts_that_answer_and_says_what_is_wrong_with_each_othe
     assert "Connection refused" in statuses["down"]
     assert "asks for a password" in statuses["locked"]
     assert "systemscape was not found there" in statuses["bare"]
-    assert (document["coverage"]["files"], document["coverage"]["errors"]) == (2, 3)
+    assert (document["coverage"]["files"], document["coverage"]["errors"]) == (2, 4)
+    assert f"locked, barred: {statuses['locked']}" in document["coverage"]["notes"]
 
 
 def test_a_host_that_crawls_is_given_up_on_by_a_one_shot_command_and_reported(network):
