@@ -18,7 +18,7 @@ from systemscape.demo.simulator import Simulator
 
 BIG_HOME_FILES, BIG_HOME_BYTES = 200, 1_000_000_000
 BIG_LOG_BYTES = 200_000_000
-BIG_ZSTD_BYTES, BIG_SESSION_BYTES, LONG_MESSAGE_BYTES = 40_000_000, 40_000_000, 5_000_000
+BIG_SESSION_BYTES, LONG_MESSAGE_BYTES = 40_000_000, 5_000_000
 LAST_WORDS = "These are the last words."
 KEY_PRESSES = 8
 
@@ -158,6 +158,6 @@ def reader(bench: Bench) -> Iterator[Row]:
     yield from _long_log(bench, "claude", BIG_LOG_BYTES, "uuid")
     yield from _long_log(bench, "codex", BIG_LOG_BYTES, "turn_id")
     yield from _long_log(bench, "pi", BIG_LOG_BYTES, "parentId")
-    yield from _long_log(bench, "deepseek", BIG_ZSTD_BYTES, "surfaceOp")
+    yield from _long_log(bench, "deepseek", BIG_LOG_BYTES, "surfaceOp")
     yield from _long_log(bench, "opencode", BIG_SESSION_BYTES, "time_created")
     yield from _long_message(bench)

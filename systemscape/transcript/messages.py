@@ -79,8 +79,11 @@ class Slip(NamedTuple):
             first = max(0, start - _CREDENTIAL_CHARS)
             first = whole.rfind("\n", first, max(0, start - _NEAR_CHARS)) + 1 or first
         last = whole.find("\n", end + _NEAR_CHARS, end + _CREDENTIAL_CHARS) + 1 or end + _CREDENTIAL_CHARS
-        before, through, around = (self.gate.body(whole[first:at]) for at in (start, end, last))
-        return around[len(before) : len(through)].removesuffix("\n")
+        around = self.gate.body(whole[first:last])
+        if around == whole[first:last]:
+            return self.raw.removesuffix("\n")
+        before, through = (len(self.gate.body(whole[first:at])) for at in (start, end))
+        return around[before:through].removesuffix("\n")
 
 
 class Part:
