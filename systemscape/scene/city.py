@@ -12,6 +12,7 @@ from systemscape.scene.layout import TALL, WIDE, Layout, Plot, position
 
 MOST_TOWERS = 256
 RISE_SECONDS = 2.0
+FOUNDING_SECONDS = 1.9  # the first sessions are read in batches, and are laid out together
 LOWEST = 2.6  # world units
 DORMANT = 0.36  # of its height, that an ended tower keeps while others are alive
 
@@ -83,6 +84,7 @@ class City:
         self.outline = 0  # changes with the skyline
         self.rising_until = self.busy_until = -math.inf
         self._lively = False
+        self._founded = math.inf  # when the first towers came
 
     def update(self, sessions: Sequence[Session], t: float) -> None:
         self.calling = [session for session in sessions if session.calling]
@@ -93,7 +95,9 @@ class City:
         self.omitted = len(sessions) - len(shown)
         wanted = {session.id: session for session in shown}
         changed = self._dismiss(wanted, t)
-        opening = not self.towers
+        if shown:
+            self._founded = min(self._founded, t)
+        opening = not self.towers or self.founding(t)
         lively = any(session.state is not State.ENDED for session in shown)
         turned, self._lively = lively != self._lively, lively
         arrivals: list[Session] = []
@@ -111,6 +115,8 @@ class City:
                 changed = True
         for district, newcomers in _largest_first(arrivals):
             self._build(district, newcomers, t)
+        if arrivals and len(arrivals) < len(self.towers) and self.founding(t):
+            self._replan(self.layout.aspect)
         if changed or arrivals:
             self.standing = sorted((self.towers[id] for id in wanted), key=lambda tower: tower.session.urgency)
             self.living = [tower for tower in self.standing if tower.session.state is not State.ENDED]
@@ -122,12 +128,10 @@ class City:
         """Lay the islands out again if the picture has turned from wide to tall, or back."""
         aspect = TALL if height > width * 1.15 else WIDE
         if aspect != self.layout.aspect:
-            self.layout = Layout(aspect)
-            for district, sessions in _largest_first([tower.session for tower in self.towers.values()]):
-                for session, plot in self._allot(district, sessions):
-                    self.towers[session.id].stand(plot)
-            self.outline += 1
-            self.version += 1
+            self._replan(aspect)
+
+    def founding(self, t: float) -> bool:
+        return t < self._founded + FOUNDING_SECONDS
 
     def find(self, id: str | None) -> Tower | None:
         """The tower of a session that has not left."""
@@ -145,6 +149,16 @@ class City:
             tower.moved = -math.inf
             tower.happenings.clear()
         self.rising_until = self.busy_until = -math.inf
+        if self.towers:  # time may never pass
+            self._founded = -math.inf
+        self.version += 1
+
+    def _replan(self, aspect: float) -> None:
+        self.layout = Layout(aspect)
+        for district, sessions in _largest_first([tower.session for tower in self.towers.values()]):
+            for session, plot in self._allot(district, sessions):
+                self.towers[session.id].stand(plot)
+        self.outline += 1
         self.version += 1
 
     def _dismiss(self, wanted: dict[str, Session], t: float) -> bool:

@@ -104,7 +104,8 @@ class Director:
         resized, self._size = size != self._size, size
         if resized:
             self._city.suit(*size)
-        if self._empty and (resized or self._city.standing):
+        replanned = self._whole and self._outline != self._city.outline and self._city.founding(t)
+        if replanned or (self._empty and (resized or self._city.standing)):
             self._open()
         elif resized:
             self._reframe(0)

@@ -109,7 +109,7 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tupl
         (roof, lid), (roof_rim, eave), (crowns[0], lid), (crowns[1], lid), (rim, Ink.EDGE),
     ]  # fmt: skip
     mist = haze / HAZE_LEVELS * (0.4 if ended else 0.0 if mood.calling else 0.2) * light.blends
-    gloom = shadow / SHADOW_LEVELS * (0.38 if light.blends else 0.3 * (light.depth is Depth.PALETTE))
+    gloom = shadow / SHADOW_LEVELS * (0.32 if light.blends else 0.3 * (light.depth is Depth.PALETTE))
     shine = 0.44 - 0.08 * shadow if mood.dark else 1.0 if mood.state is State.WORKING else 0.8
 
     def distant(tint: int) -> int:

@@ -13,7 +13,7 @@ from systemscape.scene.city import City, Tower
 from systemscape.scene.layout import HOME_YAW, SHORE
 from systemscape.scene.lettering import Card, Span, typeset
 from systemscape.scene.palette import MUTED
-from systemscape.scene.placing import Board, Box, Habit, Pace, Spot, Wish
+from systemscape.scene.placing import ROOMY_ROWS, Board, Box, Habit, Pace, Spot, Wish
 from systemscape.scene.raster import Placed, Still
 from systemscape.scene.signs import MARGIN, Tally
 
@@ -76,17 +76,19 @@ class Labeller:
             for one in named
             if one.lit and not one.tower.session.calling and one.tower.session.parent in (None, subject)
         ]
-        for one in others[: room - len(callers)]:
+        for one in others[: room - len(callers) if self._city.living else 1 + room // 3]:
             labels += self._flag(one, now, full=rows >= 40 and len(living) <= room * 0.7)
         return labels
 
     def _spare(self, still: Still, living: list[Placed], subject: str | None, tally: Tally | None) -> None:
-        """The count and the top half of each caller; then roofs and all of the subject; then towers and red roads."""
+        """The count, the subject and the top half of each caller; then roofs; then towers and red roads."""
         beacons, roofs, bodies = [_corner(tally)] if tally else [], [], []
         for one in living:
             session, top = one.tower.session, one.peak // 2
-            bodies.append(Box(top, one.left, one.foot // 2 + 1, one.left + one.width))
-            roofs.append(bodies[-1] if session.id == subject else bodies[-1]._replace(bottom=one.roof // 2 + 2))
+            bodies.append(Box(top, one.left, one.foot // 2 + 1, right := one.left + one.width))
+            roofs.append(Box(top, one.left, one.roof // 2 + 2, right))
+            if session.id == subject:
+                beacons.append(bodies[-1])
             if session.calling:
                 half, top = max(one.badge // 2, 1), 0 if session.state is State.NEEDS_YOU else top - 2
                 beacons.append(Box(top, one.column - half, (one.roof + one.foot) // 4, one.column + half + 1))
@@ -126,16 +128,16 @@ class Labeller:
             if self._board.vacant(0, columns - card.wide, 1, card.wide):
                 yield self._put(0, columns - card.wide, card)
 
-    def _forms(self, session: Session, now: float, widths: Sequence[int], *, full: bool) -> list[Card]:
-        """Its wordings, from the fullest to the briefest."""
-        source = int(now) if session.calling else 0, full
+    def _cards_for(self, session: Session, now: float, forms: Sequence[tuple[int, bool]]) -> list[Card]:
+        """Each form is a width, and whether it says what the session is doing."""
+        source = int(now) if session.calling else 0, forms
         made = self._cards.get(session.id)
         if not made or made[0] is not session or made[1] != source:
-            doubt = 0 if session.certain else min(max(self._board.columns // 12, 9), 16)  # room for "probably working"
-            cards = []
-            for width, whole in [(widths[0], True)] * full + [(width, False) for width in widths]:
-                widest = min(width + doubt, self._board.columns - 2)
-                lines = wording.label(session, now, widest, self._look.ascii_only, full=whole)
+            columns, cards = self._board.columns, []
+            doubt = 0 if session.certain else min(max(columns // 12, 9), 16)  # room for "probably working"
+            for width, full in forms:
+                widest = min(width + doubt, columns - 2)
+                lines = wording.label(session, now, widest, self._look.ascii_only, full=full)
                 cards.append(typeset(lines, widest, self._look))
             made = self._cards[session.id] = session, source, cards
         return made[2]
@@ -143,9 +145,11 @@ class Labeller:
     def _caller(self, one: Placed, now: float, *, full: bool) -> Iterator[Label]:
         """Beside its emblem, or further up its beam."""
         session, side = one.tower.session, max(one.width, one.badge) // 2 + 2
-        widths = min(max(self._board.columns // 2, 38), 54), 28 if self._board.rows >= 16 else wording.CHIP_ONLY
-        cards = self._forms(session, now, widths, full=full)
-        wish = Wish(one.peak // 2, one.column, cards, lambda _, wide: _beside(side, wide), insist=True)
+        roomy, wide = self._board.rows >= ROOMY_ROWS, min(max(self._board.columns // 2, 38), 54)
+        least = 28 if self._board.rows >= 16 else wording.CHIP_ONLY
+        cards = self._cards_for(session, now, ((wide, full), (34, full and roomy), (least, False)))
+        climb = 5 if roomy else 12  # in a small pane the only room is in the sky
+        wish = Wish(one.peak // 2, one.column, cards, lambda _, wide: _beside(side, wide, climb), insist=True)
         if found := self._board.grant(wish, self._habit("tower", session.id)):
             yield (label := self._put(*found, session.id))
             top, left, bottom, right = label.box
@@ -153,7 +157,8 @@ class Labeller:
 
     def _flag(self, one: Placed, now: float, *, full: bool) -> Iterator[Label]:
         session, peak = one.tower.session, one.peak // 2
-        cards = self._forms(session, now, (min(max(self._board.columns // 3, 24), 44), 22), full=full)
+        wide = min(max(self._board.columns // 3, 30), 44)
+        cards = self._cards_for(session, now, ((wide, full), (wide, False), (26, False)))
         if found := self._board.grant(
             Wish(peak, one.column, cards, _above, stem=True), self._habit("tower", session.id)
         ):
@@ -198,8 +203,8 @@ def _nameplate(place: str, widest: int, look: Look) -> Card:
 
 
 @lru_cache(maxsize=64)
-def _beside(side: int, wide: int) -> list[Spot]:
-    return [(down, across) for down in (1, 0, -1, -2, -3, -4, -5, -7, -9, 3) for across in (side, 1 - side - wide)]
+def _beside(side: int, wide: int, climb: int) -> list[Spot]:
+    return [(down, across) for down in (*range(1, -climb - 1, -1), 3) for across in (side, 1 - side - wide)]
 
 
 @lru_cache(maxsize=64)

@@ -20,7 +20,7 @@ _BORDER = np.maximum(abs(_X), abs(_Z)) >= GRID // 2 - 1  # always water, so that
 _REACH = 5
 _MIDDLE = (slice(GRID // 2 - _REACH, GRID // 2 + _REACH + 1),) * 2
 _STRAIT = np.hypot(_ACROSS / 2.4, _AWAY / 4.2)[_MIDDLE] < 1
-WIDE, TALL = 1.3, 0.55  # how much wider than deep the city grows, for each shape of pane
+WIDE, TALL = 1.2, 0.42  # how much wider than deep the city grows, for each shape of pane
 
 
 def position(plot: Plot) -> tuple[float, float]:
@@ -29,6 +29,18 @@ def position(plot: Plot) -> tuple[float, float]:
 
 def _cheapest(cost: NDArray[np.float32]) -> Plot:
     return divmod(int(cost.argmin()), GRID)
+
+
+def _off_mooring(count: int) -> NDArray[np.float32]:
+    """How far each plot is from a mooring for islands of that size.
+
+    Moorings are laid like bricks, so that from the usual view each island is seen between the two in front of it.
+    """
+    side = math.sqrt(max(count, 6))
+    pitch, course = 1.9 + side * 1.3, 4 + side * 0.75
+    row = np.rint(_AWAY / course)
+    across = (_ACROSS / pitch + row / 2 + 0.5) % 1 - 0.5
+    return np.asarray(np.maximum(np.hypot(across * pitch, _AWAY - row * course) - 0.7, 0), np.float32)
 
 
 def _by_openness(plots: list[Plot]) -> list[Plot]:
@@ -48,6 +60,7 @@ class Layout:
         self.districts: dict[str, list[Plot]] = {}
         self.land = np.zeros((GRID, GRID), np.bool_)
         self.ground = np.zeros((GRID * FINE,) * 2, np.int8)  # how many plots, with their quays, cover each part
+        self._astray = np.zeros((GRID, GRID), np.float32)  # from a mooring
         self._neighbours = np.zeros((GRID, GRID), np.int16)  # plots taken within one step
         self._straits = np.zeros((GRID + 2 * _REACH,) * 2, np.int16)  # and within a strait; with a margin
 
@@ -86,22 +99,16 @@ class Layout:
         self._straits[x : x + len(_STRAIT), z : z + len(_STRAIT)] += _STRAIT * np.int16(change)
 
     def _site(self, barred: NDArray[np.bool_], crowded: NDArray[np.bool_], count: int) -> Plot:
-        """The plot with room for an island of that size that leaves the city largest on the screen."""
+        """The free mooring that leaves the city largest on the screen, or else the plot nearest to one."""
         if not self.land.any():
+            self._astray = _off_mooring(count)
             return GRID // 2, GRID // 2
-        radius = (math.sqrt(count) - 1) / 2
-        crowded = crowded.copy()
-        for _ in range(round(radius)):
-            for lines in (crowded, crowded.T):
-                lines[1:] |= lines[:-1].copy()
-                lines[:-1] |= lines[1:].copy()
-        spans, strays = [], []
-        for axis, room, margin in ((_ACROSS, self.aspect, 2), (_AWAY, 1.0, 5)):
+        spans = []
+        for axis, room, margin in ((_ACROSS, self.aspect, 3), (_AWAY, 1.0, 6)):
             taken = axis[self.land]
-            low, high = taken.min(), taken.max()
-            spans.append((np.maximum(axis + radius, high) - np.minimum(axis - radius, low) + margin) / room)
-            strays.append(abs(axis - (low + high) / 2) / room)
-        cost = np.maximum(*spans) + 0.1 * (spans[0] + spans[1]) + 0.02 * (strays[0] + strays[1])
+            spans.append((np.maximum(axis, taken.max()) - np.minimum(axis, taken.min()) + margin) / room)
+        cost = np.maximum(*spans) + 0.1 * (spans[0] + spans[1]) + 6 * self._astray
+        cost += 0.03 * abs(_ACROSS) + 0.01 * _AWAY  # the first and largest island stays in the middle, at the back
         cost[crowded] += 1e3
         cost[barred] = np.inf
         return _cheapest(cost)

@@ -25,10 +25,15 @@ class Box(NamedTuple):
 class Area:
     """A set of cells, as one bit mask a row."""
 
-    def __init__(self, rows: int, boxes: Iterable[Box] = ()) -> None:
+    def __init__(self, rows: int) -> None:
         self._rows = [0] * rows
+
+    def plus(self, boxes: Iterable[Box]) -> "Area":
+        larger = Area(0)
+        larger._rows = self._rows.copy()
         for box in boxes:
-            self.add(box)
+            larger.add(box)
+        return larger
 
     def add(self, box: Box) -> None:
         lines, bits = slice(max(box.top, 0), max(box.bottom, 0)), _bits(box.left, box.right)
@@ -66,6 +71,8 @@ class Habit:
     """What a label did last."""
 
     choice: tuple[int, int] | None = None  # which card, and which spot
+    wide: int = 0  # that card's width at the time
+    swept: bool = False  # it has kept its spot through a move
     returns: float = -math.inf  # when it took its spot, or may next look for one
 
 
@@ -80,9 +87,9 @@ class Board:
 
     def spare(self, beacons: list[Box], roofs: list[Box], bodies: list[Box]) -> None:
         """What labels should leave in sight, the most precious first."""
-        self._beacons = Area(self.rows, beacons)
-        self._roofs = Area(self.rows, beacons + roofs)
-        self._bodies = Area(self.rows, beacons + bodies)
+        self._beacons = Area(self.rows).plus(beacons)
+        self._roofs = self._beacons.plus(roofs)
+        self._bodies = self._beacons.plus(bodies)
 
     def take(self, box: Box) -> None:
         self._taken.add(box)
@@ -94,14 +101,18 @@ class Board:
 
     def grant(self, wish: Wish, habit: Habit) -> tuple[int, int, Card] | None:
         """A top, a left and a card: as before while that will do, or else the best that is free."""
-        t, moving = self._t, self._pace is not Pace.STOPPED
+        t, moving, sweeping = self._t, self._pace is not Pace.STOPPED, self._pace is Pace.SWEEPING
         if habit.choice and habit.choice[0] < len(wish.cards):
             card, new = wish.cards[habit.choice[0]], moving and t < habit.returns + HOLD_SECONDS
             avoid = _NOWHERE if new else self._beacons if wish.insist else self._bodies if wish.shy else self._roofs
+            if habit.swept and not sweeping:  # the one time that it gives up a spot that would do, for a better
+                avoid = self._bodies
+            habit.swept = sweeping and wish.insist
             if found := self._try(wish, card, wish.spots(card.high, card.wide)[habit.choice[1]], avoid):
                 return found
-            habit.choice, habit.returns = None, t + HOLD_SECONDS
-        if not wish.insist and (self._pace is Pace.SWEEPING or (moving and t < habit.returns)):
+            # One that is crowded out waits; one whose own words have outgrown its spot just moves.
+            habit.choice, habit.returns = None, t + HOLD_SECONDS * (card.wide == habit.wide)
+        if not wish.insist and (sweeping or (moving and t < habit.returns)):
             return None
         forms = range(len(wish.cards))
         if wish.insist:  # what it says matters more than what it covers
@@ -113,7 +124,7 @@ class Board:
             card = wish.cards[form]
             for index, spot in enumerate(wish.spots(card.high, card.wide)):
                 if found := self._try(wish, card, spot, avoid):
-                    habit.choice, habit.returns = (form, index), t
+                    habit.choice, habit.wide, habit.returns = (form, index), card.wide, t
                     return found
         habit.choice, habit.returns = None, t + HOLD_SECONDS
         return None
@@ -121,7 +132,9 @@ class Board:
     def _try(self, wish: Wish, card: Card, spot: Spot, avoid: Area) -> tuple[int, int, Card] | None:
         top, left, high, wide = wish.row + spot[0], wish.column + spot[1], card.high, card.wide
         if wish.insist:
-            top, left = min(max(top, 0), self.rows - high), min(max(left, 0), self.columns - wide)
+            top = min(max(top, 0), self.rows - high)
+        if not wish.stem and 0 <= wish.column < self.columns:
+            left = min(max(left, 0), self.columns - wide)
         if not self.vacant(top, left, high, wide) or avoid.meets(top, left, top + high, left + wide):
             return None
         stem = top + high, wish.column, wish.row, wish.column + 1

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,10 +55,19 @@ class Still:
     grain: int  # the side of a window, and the thickness of other fine things
 
 
+class _Build(NamedTuple):
+    """What changes with a tower's session, and not with the camera."""
+
+    facade: Facade
+    mood: Mood
+    design: int
+    breadth: float
+
+
 class Raster:
     def __init__(self, city: City) -> None:
         self._city = city
-        self._facades: dict[Tower, Facade] = {}
+        self._builds: dict[Tower, _Build] = {}
         self._roads: list[tuple[Tower, Tower, bool]] = []
         self._version = -1
 
@@ -65,7 +75,7 @@ class Raster:
         city = self._city
         if self._version != city.version:
             self._version, self._roads = city.version, roads.between(city)
-            self._facades = {tower: self._facades.get(tower) or Facade() for tower in city.towers.values()}
+            self._builds = {tower: self._build(tower) for tower in city.towers.values()}
         picture = backdrop.copy()
         grain = 1 + (min(view.width / 1.5, view.height) > 220)
         placed, first, last = self._place(view, light, t, grain, focus)
@@ -105,43 +115,49 @@ class Raster:
                     _emblem(picture, one, grain)
         return Still(picture, view, {one.tower.session.id: one for one in placed}, clashes, grain)
 
+    def _build(self, tower: Tower) -> _Build:
+        facade = self._builds[tower].facade if tower in self._builds else Facade()
+        lifeless = not self._city.living
+        design = BLOCK if tower.session.state is State.ENDED and not lifeless else tower.seed // 3 % DESIGNS
+        return _Build(facade, Mood.of(tower.session, lifeless), design, tower.breadth)
+
     def _place(self, view: View, light: Light, t: float, grain: int, focus: Focus) -> tuple[list[Placed], int, int]:
         """The towers in view, and the rows between which there may be land."""
         placed = []
-        farthest, nearest, lifeless = math.inf, 0.0, not self._city.living
-        for tower, facade in self._facades.items():
+        rows, lean = [], view.pose.yaw / (math.pi / 2) % 1
+        turn = int(lean * TURN_LEVELS)
+        for tower, (facade, mood, design, breadth) in self._builds.items():
             x, y, size = view.project(tower.x, tower.z)
-            farthest, nearest = min(farthest, y), max(nearest, y)
-            tall = tower.height(t) * size * view.stretch
-            # Whole cells up and down: windows then keep to one half of their cells, and do not flicker in a move.
-            foot, roof = round(y / 2) * 2, round((y - tall) / 2) * 2
-            column, width, height = round(x), max(2, round(tower.breadth * size)), foot - roof
-            outside = not -2 * width < column < view.width + 2 * width or roof - width > view.height
+            rows.append(y)
+            column, width, tall = round(x), round(breadth * size), tower.height(t) * size * view.stretch
+            outside = not -2 * width <= column < view.width + 2 * width or y - tall - width > view.height
             if outside and not _reaches_out(tower.session):
                 continue
+            # Whole cells up and down: windows then keep to one half of their cells, and do not flicker in a move.
+            foot = round(y / 2) * 2
+            height = foot - round((y - tall) / 2) * 2
             if not height and t < tower.moved + 1:
                 continue
-            height = max(height, 2)
-            lean, squash = view.pose.yaw / (math.pi / 2) % 1, view.squash(y, size)
+            height, width, squash = height or 2, max(width, 2), view.squash(y, size)
             depth = round(width * min(squash, 0.45) * 0.62)
-            mood = Mood.of(tower.session, lifeless or tower is focus.subject)
             shadow = round(focus.shadows.get(tower, 0) * SHADOW_LEVELS)
             lit = shadow < 2
-            if mood.dark:  # the fewer the pixels, the further the dark must recede for the living to be told apart
-                shadow = max(shadow, (width < 4) + (width < 5) + (width < 7))
-            design = BLOCK if tower.session.state is State.ENDED and not lifeless else tower.seed // 3 % DESIGNS
+            if tower is focus.subject:
+                mood = Mood.of(tower.session, recalled=True)
+            if mood.dark and width < 7:  # the fewer the pixels, the further it must recede for the living to stand out
+                shadow = max(shadow, 1 + (width < 5) + (width < 4))
             shape = Shape(design, width, round(width * lean), height, depth, grain, mood.dark or not lit)
-            haze = min(max(int((1.05 - size / view.scale) * 2.5 * HAZE_LEVELS), 0), HAZE_LEVELS)
-            lighting = light, mood, haze, int(lean * TURN_LEVELS), shadow
-            facade.refresh(shape, floors_in(tall, depth, grain), tower.session.floors, lighting)
-            top = foot - facade.plan.foot
-            left = column - width // 2
+            haze = min(int((1.05 - size / view.scale) * 2.5 * HAZE_LEVELS), HAZE_LEVELS) if size < view.scale else 0
+            facade.refresh(
+                shape, floors_in(tall, depth, grain), tower.session.floors, (light, mood, haze, turn, shadow)
+            )
+            top, left = foot - facade.plan.foot, column - width // 2
             placed.append(
                 Placed(tower, mood, facade, y, squash, column, foot, foot - height, width, top, left, lit, top)
             )
         placed.sort(key=lambda one: one.row)
         reach = SHORE * view.pace + view.scale * 0.3 + 2
-        return placed, int(min(farthest, view.height) - reach), int(nearest + reach)
+        return placed, int(min(rows, default=view.height) - reach), int(max(rows, default=0) + reach)
 
 
 def _reaches_out(session: Session) -> bool:

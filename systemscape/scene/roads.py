@@ -45,7 +45,7 @@ def route(view: View, start: Tower, end: Tower) -> tuple[Points, Points]:
 
 
 def draw_old(picture: Pixels, line: tuple[Points, Points]) -> None:
-    plot(picture, *line, BAND_COLOURS[Band.EDIT] | Ink.ROAD)
+    plot(picture, *line, mix(BAND_COLOURS[Band.EDIT], 0, 0.25) | Ink.ROAD)
 
 
 def draw_clash(picture: Pixels, line: tuple[Points, Points], thickness: int) -> None:

@@ -152,7 +152,8 @@ class Stage:
             effects.bracket(picture, one)
         if tally := signs.tally(city.calling, width, height, self.look.ascii_only):
             stamp(picture, signs.MARGIN, signs.MARGIN, *tally.sign)
-        pace = Pace.SWEEPING if director.sweeping else Pace.DRIFTING if director.touring else Pace.STOPPED
+        unsteady = director.sweeping or (city.founding(t) and t < city.rising_until)
+        pace = Pace.SWEEPING if unsteady else Pace.DRIFTING if director.touring else Pace.STOPPED
         if self._changed("labels", int(now), int(t * 2), city.omitted, id(tally), pace) or redrawn:
             self.labels = self._labeller.arrange(still, t, now, subject, tally, pace)
         self._planes, self._clusters = to_planes(picture, self.look), []

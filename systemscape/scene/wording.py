@@ -80,6 +80,8 @@ def _chip(session: Session, now: float, ascii_only: bool, widest: int) -> Span:
 def _name(session: Session, room: int) -> str:
     """Its title, with its host and worktree where it has them."""
     host = f"{text.cut(session.host, room // 3)}: " if session.host else ""
-    worktree = f" [{text.cut(session.worktree, room // 3)}]" if session.worktree and room > 20 else ""
-    title = text.cut(session.title or session.agent, room - text.width(host + worktree))
-    return host + title + worktree
+    title = session.title or session.agent
+    worktree = f" [{text.cut(session.worktree, 14)}]" if session.worktree else ""
+    if room - text.width(host + worktree) < min(text.width(title), 20):  # the title says more
+        worktree = ""
+    return host + text.cut(title, room - text.width(host + worktree)) + worktree

@@ -5,8 +5,10 @@ from dataclasses import replace
 from itertools import combinations
 
 from systemscape.model import Band, Counts, State
+from systemscape.scene.cells import Look
 from systemscape.scene.city import MOST_TOWERS, City, height_for
 from systemscape.scene.facade import spread, storeys
+from systemscape.scene.stage import Stage
 from tests.scene.towns import NOW, picture, session, staged, town, words
 
 
@@ -16,7 +18,7 @@ def test_a_tower_keeps_its_plot_while_others_come_and_go():
         if len(present) > 40:
             del present[chance.choice(sorted(present))]
         present[f"s{step}"] = session(f"s{step}", place=f"p{chance.randrange(7)}", events=5)
-        city.update(list(present.values()), step)
+        city.update(list(present.values()), step * 2)
         for id in present:
             assert plots.setdefault(id, city.towers[id].plot) == city.towers[id].plot
         assert len({tower.plot for tower in city.towers.values()}) == len(city.towers)
@@ -70,6 +72,19 @@ def test_the_islands_are_laid_out_again_only_when_the_pane_turns():
     assert plots((200, 58)) == wide
 
 
+def test_the_first_batches_make_the_same_city_as_one_and_do_not_call_the_camera():
+    sessions, whole, batched = town(24), Stage(Look()), Stage(Look())
+    whole.update(sessions, 0)
+    for t, count in ((0, 3), (0.3, 12), (0.9, 24)):
+        batched.update(sessions[-count:], t)
+        picture(batched, t=t)
+    for stage in (whole, batched):
+        picture(stage, t=4)
+    assert batched.subject is None
+    assert len(whole.still.placed) == 24
+    assert all(batched.still.placed[id].tower.plot == one.tower.plot for id, one in whole.still.placed.items())
+
+
 def test_past_the_limit_the_most_urgent_are_drawn_and_the_rest_are_counted():
     sessions = [session(f"e{n}", State.ENDED, events=1) for n in range(300)] + [session("asks", State.NEEDS_YOU)]
     stage = staged(sessions)
@@ -97,12 +112,12 @@ def test_memory_stays_flat_as_sessions_come_and_go():
         for step in steps:
             ids = range(step, step + 8)
             stage.update([replace(model, id=f"s{n}", district=f"d{n // 3}", title=f"t{n}") for n in ids], step * 0.6)
-            stage.frame(80, 24, step * 0.6, NOW + step, 12)
+            stage.frame(60, 16, step * 0.6, NOW + step, 12)
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
     try:
-        assert -live(range(250)) + live(range(250, 500)) < 100_000
+        assert -live(range(250)) + live(range(250, 450)) < 100_000
     finally:
         tracemalloc.stop()

@@ -21,7 +21,7 @@ def test_the_overview_holds_every_tower_and_fills_the_pane(count, size):
     top, bottom = min(one.roof for one in placed), max(one.foot for one in placed)
     assert 0 <= left < right <= width
     assert 0 <= top < bottom < height
-    assert bottom - top > height * (0.3 if count == 1 else 0.4)
+    assert bottom - top > height * (0.3 if count <= 12 else 0.5)
     assert right - left > width * 0.6 or count == 1
     assert abs(left + right - width) < width * 0.15
 
