@@ -116,7 +116,7 @@ def _margin(columns: int) -> int:
 
 @lru_cache(maxsize=512)
 def _needs(session: Session) -> Widths:
-    state = 0 if session.certain else max(len(f"? {session.label} "), len("? probably working"))
+    state = 0 if session.certain else len("? ") + max(len(session.label) + session.calling, len("probably working"))
     host = max(width(session.host), len("HOST")) if session.host else 0
     titled = width(title(session)) + 2 * bool(session.parent)
     context = max(line_width(_context(session)), len("CONTEXT")) if session.tokens.context else 0
