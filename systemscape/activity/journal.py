@@ -99,10 +99,14 @@ class Journal:
             for id, ledger in self.ledgers.items():
                 before = old.ledgers.get(id)
                 known = before.events if before else {}
-                floor = max(before.cut_until if before else 0, self._store.announced_until(ledger.id))
+                announced = self._store.announced_until(ledger.id)
+                floor = max(before.cut_until if before else 0, announced)
+                last = next(reversed(known), None)
                 for key, event in ledger.events.items():
-                    if differs(known[key], event) if key in known else event.at > floor:
+                    if (event.at > announced and differs(known[key], event)) if key in known else event.at > floor:
                         news.append(event)
+                    if key == last and event.at >= announced:
+                        floor = 0  # what follows is new whatever its time: the clock may have been set back
         old.close()
 
     def close(self) -> None:

@@ -115,6 +115,8 @@ class Source:
     def may_move_to(self, found: Found) -> bool:
         """Whether a file on its inode can be this log. A parser may have taken the session's id from the name."""
         before, now = (os.path.basename(path).rstrip(".0123456789") for path in (self.path, found.path))
+        if os.path.dirname(found.path) != os.path.dirname(self.path) and os.path.exists(self.path):
+            return False  # it was replaced where it is, and another session's log of that name took the freed inode
         return isinstance(self.feed, LineFeed) and before == now and found.root.key == self.found.root.key
 
     def settle(self, found: Found, identity: tuple[int, int]) -> bool:
