@@ -20,6 +20,7 @@ from systemscape.model.records import decode
 from systemscape.text import plural
 
 _COMPANION_BYTES = 1 << 20
+_FLOOD_LINES = 4_096  # so many in one piece are probably all blank, which one look settles
 _VIEW_MORE = "`systemscape view` shows more of it"
 
 
@@ -156,6 +157,8 @@ class LineFeed(Feed):
         lines, offset, number = batch
         if self.tailer.stamp:
             journal.modified = self.tailer.stamp.modified
+        if len(lines) > _FLOOD_LINES and not b"".join(lines).strip(BLANK):
+            return False
         for line in lines:  # the hottest loop in the program, so `_feed` is written out
             journal.offset, journal.line = offset, number
             if line.rstrip(BLANK)[-1:] == b"}":  # which spares junk two slow tries at parsing
