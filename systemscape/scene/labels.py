@@ -214,4 +214,6 @@ def _above(high: int, wide: int) -> list[Spot]:
 
 @lru_cache(maxsize=32)
 def _offshore(_: int, wide: int) -> list[Spot]:
-    return [(down, across) for down in (1, 0, -1, -2) for across in (-wide // 2, 1 - wide, -1, -3 - wide, 3)]
+    near = [(down, across) for down in (1, 0, -1, -2) for across in (-wide // 2, 1 - wide, -1, -3 - wide, 3)]
+    # A tower of a nearer island may stand in front of all those.
+    return near + [(down, across) for step in (7, 12) for down in (1, 0, -1) for across in (-step - wide, step)]
