@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+import pytest
 
 from tests.ui.tmux import command, until
 
@@ -25,8 +26,14 @@ LOOPBACK = "127.0.0.1"
 
 def installed(program):
     path = shutil.which(program, path=f"{os.environ.get('PATH', '')}:{os.defpath}:/usr/sbin")
-    assert path, f"these tests need {program}: install openssh-server and openssh-client"
+    require(path, f"these tests need {program}: install openssh-server and openssh-client")
     return path
+
+
+def require(condition, advice):
+    """A machine with only Python and tmux skips these tests, and the summary says so. CI never does."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
 
 
 def script(path, body):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
+from tests.remote.network import require
 from tests.ui.rig import Log, spawned, team
 from tests.ui.tmux import until
 
@@ -40,8 +41,9 @@ def box(network):
     group, tty = os.fstat(slave).st_gid, grp.getgrnam("tty").gr_gid
     os.close(master)
     os.close(slave)
-    assert os.geteuid() == 0 or tty in (group, *os.getgroups()), (
-        "sshd cannot give this user a terminal: mount /dev/pts with gid=tty, as is usual, or join the tty group"
+    require(
+        os.geteuid() == 0 or tty in (group, *os.getgroups()),
+        "sshd cannot give this user a terminal: mount /dev/pts with gid=tty, as is usual, or join the tty group",
     )
     return network.add("devbox")
 
