@@ -2,10 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from struct import Struct
 
 from systemscape.activity import Monitor
 from systemscape.demo.simulator import Tally
 from systemscape.model import Kind
+
+# The hash of a key, and of what it last said. As objects they would outweigh the store whose memory is being watched.
+_ENTRY = Struct("qq")
 
 
 class Audit:
@@ -15,7 +19,7 @@ class Audit:
         self._monitor = monitor
         self._written = written
         self._memory_seconds = memory_seconds
-        self._versions: dict[str, dict[int, int]] = {}  # by session: the hash of each key, and of what it last said
+        self._versions: dict[str, bytearray] = {}  # by session: an entry for each event
         self._heard: dict[str, float] = {}
         self._repeats: list[str] = []
         self._excused: Counter[str] = Counter()  # differences that have been reported
@@ -24,13 +28,15 @@ class Audit:
     def listen(self) -> None:
         for event in self._monitor.news():
             origin = event.origin
-            versions = self._versions.setdefault(origin.session, {})
-            key, version = hash(event.key), hash((event.excerpt, event.cause, event.paths, event.tool))
-            if key not in versions:
+            versions = self._versions.setdefault(origin.session, bytearray())
+            entry = _ENTRY.pack(hash(event.key), hash((event.excerpt, event.cause, event.paths, event.tool)))
+            if (place := versions.rfind(entry[: _ENTRY.size // 2])) < 0:
                 self.announced[event.kind] += 1
-            elif versions[key] == version:
+                place = len(versions)
+            elif versions.startswith(entry, place):
                 self._repeats.append(f"{origin.agent} {event.kind} {event.key}")
-            versions[key], self._heard[origin.session] = version, self._monitor.clock()
+            versions[place : place + _ENTRY.size] = entry
+            self._heard[origin.session] = self._monitor.clock()
 
     def differences(self) -> dict[str, int]:
         """Announced less written. The simulator does not count plain events, such as a subagent's task."""
@@ -54,7 +60,7 @@ class Audit:
             self._repeats.clear()
         sessions = {session.id: session for session in self._monitor.sessions()}
         for id, session in sessions.items():
-            announced = len(self._versions.get(id, ()))
+            announced = len(self._versions.get(id, ())) // _ENTRY.size
             if session.counts.events != announced and not session.partial:
                 yield f"{session.agent} session {id} counts {session.counts.events} events, and announced {announced}"
         forgotten = self._monitor.clock() - self._memory_seconds

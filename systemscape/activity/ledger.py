@@ -253,6 +253,7 @@ class Ledger:
             self._release(key)
         self._spends.close()
         self._store.size -= len(self.events)
+        self.events, self._floors = {}, None  # now, as a cycle keeps the ledger until a full collection
         self._store.ledgers.discard(self)
         self.touch()
 

@@ -117,6 +117,7 @@ class Monitor:
 
         With none of that, the latest day with any activity, and as many days before it as it takes to make a city.
         """
+        self._replay = None  # the view is live again, and a replay would hold on to a day of evicted events
         sessions, recent = self.sessions(), self.clock() - SHOWN_SECONDS
         shown = [session for session in sessions if session.latest >= recent or session.state is not State.ENDED]
         if shown or not sessions or self.loading:
@@ -184,10 +185,10 @@ class Monitor:
         cuts = [
             (ledger.first, ledger.latest if ledger.journal.reader.partial else ledger.cut_until) for ledger in ledgers
         ]
-        omitted = self.shelf.crawler.selection.omitted and min(
-            source.modified for source in self.shelf.sources if not source.found.sidecar
-        )
-        return history.days(times, [*cuts, (0, omitted or 0)])
+        if self.shelf.crawler.selection.omitted:
+            followed = (source.modified for source in self.shelf.sources if not source.found.sidecar)
+            cuts.append((0, min(followed, default=0)))
+        return history.days(times, cuts)
 
     def sessions_at(self, day: Day, moment: float) -> list[Session]:
         replay = self._replay
