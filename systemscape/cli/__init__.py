@@ -16,12 +16,17 @@ def main(arguments: Sequence[str] | None = None, environ: Mapping[str, str] = os
     from systemscape.cli.commands import run
 
     args = parse(sys.argv[1:] if arguments is None else arguments)
+    if not sys.stdout:
+        sys.exit("systemscape: standard output is closed")
     try:
         code = run(args, environ)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except BrokenPipeError:  # as in `systemscape --text | head`, which is no fault
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush it again as it exits
+        if isinstance(error, BrokenPipeError):  # as in `systemscape --text | head`, which is no fault
+            return 0
+        print(f"systemscape: {error.strerror or error}", file=sys.stderr)
+        return 1
     return code

@@ -18,6 +18,12 @@ _COMMANDS = {
     "view": "read a whole transcript, or browse a folder of them",
     "surface": "bring a container's history to the host",
 }
+_SOURCE_FLAGS = ("demo", "workspace", "archive", "root", "remote")
+_REFUSED = {  # flags that a command cannot honour, and that would mislead if it ignored them
+    "status": ("json",),
+    "view": (*_SOURCE_FLAGS, "home"),
+    "surface": (*_SOURCE_FLAGS, "private"),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,9 +56,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
     # A flag may stand before its command or after it, so a command's own copy sets no default.
     status, sources, view, surface = (
-        commands.add_parser(
-            name, help=text, description=text, argument_default=None if name == "surface" else argparse.SUPPRESS
-        )
+        commands.add_parser(name, help=text, description=text, argument_default=argparse.SUPPRESS)
         for name, text in _COMMANDS.items()
     )
     status.add_argument("--tmux", action="store_true", default=False, help="colour it with tmux's style codes")
@@ -73,6 +77,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     parser.set_defaults(colors="auto")
     args = parser.parse_args(arguments)
+    for flag in _REFUSED.get(args.command, ()):
+        if getattr(args, flag):
+            parser.error(f"--{flag} cannot be used with {args.command}")
     if args.private and args.show_secrets:
         parser.error("--show-secrets cannot be used with --private")
     if args.text and args.json:

@@ -31,11 +31,10 @@ def run(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
 
         return surface.run(args, environ)
     if args.command == "view":
-        from systemscape.cli.view import view
+        from systemscape.cli.view import Output, view
 
-        screen = interactive and not args.text
-        output = "json" if args.json else "screen" if screen else "text"
-        return view(args.path, args.format, output, gate, args.private, _options(args), environ)  # type: ignore[arg-type]
+        output: Output = "json" if args.json else "screen" if interactive and not args.text else "text"
+        return view(args.path, args.format, output, gate, args.private, _options(args), environ)
 
     with _monitor(args, gate, environ) as monitor:
         if args.command == "status":

@@ -17,6 +17,8 @@ from systemscape.transcript.generic import GenericParser
 from systemscape.transcript.wording import clock, mark, speaker
 from systemscape.ui.options import Options
 
+Output = Literal["screen", "text", "json"]
+
 _MARGINS = {Form.OUTPUT: "  │ ", Form.ERROR: "  │ ", Form.NESTED: "  ↳ ", Form.REMARK: "  ! "}
 _KINDS = {Role.PROMPT: Kind.PROMPT, Role.REPLY: Kind.REPLY}
 
@@ -70,7 +72,7 @@ def _document(transcript: Transcript) -> Json:
 def view(
     path: Path,
     format: str,
-    output: Literal["screen", "text", "json"],
+    output: Output,
     gate: Gate,
     private: bool,
     options: Options,

@@ -123,6 +123,10 @@ def test_one_shot_commands_load_no_screen_library(tmp_path, output):
         (["view", "/no/such/log"], "No such file"),
         (["--private", "--show-secrets"], "--show-secrets cannot be used with --private"),
         (["--follow"], "--follow goes with --json"),
+        (["--json", "status"], "--json cannot be used with status"),
+        (["--demo", "view", "."], "--demo cannot be used with view"),
+        (["--private", "surface", "plan", "pi", "--project", "."], "--private cannot be used with surface"),
+        (["surface", "plan", "pi", "--project", ""], "the path is empty"),
         (["--fps", "fast"], "whole number"),
         (["--notify", "loud"], "give off"),
     ],
@@ -130,6 +134,21 @@ def test_one_shot_commands_load_no_screen_library(tmp_path, output):
 def test_a_wrong_argument_is_one_line_that_names_the_cause(tmp_path, arguments, cause):
     done = run(tmp_path, *arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert cause in done.stderr
+
+
+def test_a_plan_honours_the_flags_before_its_command(tmp_path):
+    for name in ("other", "shop"):
+        (tmp_path / name).mkdir()
+    plan = document(tmp_path, "--home", tmp_path / "other", "surface", "plan", "pi", "--project", tmp_path / "shop")
+    assert plan["create"][0].startswith(f"{tmp_path}/other/.pi/")
+
+
+@pytest.mark.parametrize(("redirection", "cause"), [(">&-", "is closed"), ("1</dev/null", "Bad file descriptor")])
+def test_output_that_cannot_be_written_is_one_line_that_names_the_cause(tmp_path, redirection, cause):
+    command = ["sh", "-c", f'"$@" --text {redirection}', "sh", *COMMAND]
+    done = subprocess.run(command, env=environment(tmp_path), capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert cause in done.stderr
 
 

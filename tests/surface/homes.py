@@ -1,6 +1,5 @@
 """Homes with two projects' history for any harness, and a way to run `surface` on them."""
 
-import argparse
 import json
 import sqlite3
 import time
@@ -8,6 +7,7 @@ from contextlib import closing
 
 from systemscape.activity import Monitor
 from systemscape.cli import surface
+from systemscape.cli.arguments import parse
 from systemscape.collect import Scope
 from systemscape.demo.agent import Agent
 from systemscape.demo.projects import TASKS
@@ -18,9 +18,7 @@ SHOP, OTHER = "/srv/shop", "/srv/shop-two"
 
 
 def run(*words, environ=None):
-    parser = argparse.ArgumentParser()
-    surface.add_arguments(parser)
-    return surface.run(parser.parse_args(map(str, words)), environ or {})
+    return surface.run(parse(["surface", *map(str, words)]), environ or {})
 
 
 def append(path, *rows):
