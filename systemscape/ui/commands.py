@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import urwid
 
-from systemscape.activity.panes import jump
 from systemscape.model import Session
 from systemscape.ui.board import SCENE_FROM, Board
 from systemscape.ui.details import Details
 from systemscape.ui.help import TWO_COLUMNS_FROM, help_panel
 from systemscape.ui.keys import Where, lookup
+from systemscape.ui.panes import jump
 from systemscape.ui.reading import open_reader
 from systemscape.ui.terminal import Terminal
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from systemscape.ui.reader import Reader
 
 _WHEEL = {4: -1, 5: 1}  # by mouse button
+_PAST = "This is the past. Esc returns to now."
 _DETAILS_SIZE, _HELP_SIZE = (140, 50), (TWO_COLUMNS_FROM + 12, 36)  # at most
 
 
@@ -114,7 +115,8 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
 
     def next_calling(self) -> None:
         if not self._watch.next_calling():
-            self._board.say("No session needs you.")
+            hidden = any(session.calling for session in self._watch.everyone)
+            self._board.say("The filter hides who needs you. Esc clears it." if hidden else "No session needs you.")
             return
         self._select(self._watch.selected)
         if self.details:
@@ -132,13 +134,15 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
 
     def mark_seen(self) -> None:
         if self._watch.day:
-            self._board.say("This is the past. Esc returns to now.")
+            self._board.say(_PAST)
         elif session := self._subject:
             self._watch.monitor.mark_seen(session.id)
             self._refresh()
 
     def jump_to_pane(self) -> None:
-        if (session := self._subject) and (obstacle := jump(session, self._terminal.environ)):
+        if self._watch.day:
+            self._board.say(_PAST)
+        elif (session := self._subject) and (obstacle := jump(session, self._terminal.environ)):
             self._board.say(obstacle)
 
     def open_reader(self) -> None:
@@ -160,6 +164,7 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
                     self._watch.monitor.gate,
                     kitty=self._terminal.kitty_graphics,
                     on_close=self.close_reader,
+                    on_private=self.toggle_private,
                     at_offset=event and event.offset,
                     session=session.id,
                 )
@@ -234,7 +239,10 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
             self._board.tour.stage.select(self._watch.selected)
 
     def toggle_private(self) -> None:
+        if self.reader:
+            self.reader.leave()
         self._watch.monitor.private = not self._watch.monitor.private
+        self._board.coverage = self._watch.monitor.coverage()  # now: the next key may come before the next frame
         self._board.say("")
         self._filter("")  # it may name a project
         if self.details and not self._watch.find(self.details.session.id):

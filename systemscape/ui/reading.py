@@ -39,18 +39,27 @@ class Reading:
     """The reader as a program of its own."""
 
     def __init__(self, path: Path, format: str, gate: Gate, private: bool, terminal: Terminal) -> None:
-        self._open = partial(open_reader, path, terminal, gate, on_close=terminal.quit, format=format, private=private)
+        self._open = partial(open_reader, path, terminal, gate, on_close=terminal.quit, format=format)
         self._terminal = terminal
+        self._private = private
         self._asked = False
-        self.widget = self._open(kitty=False)
+        self.widget = self._open(kitty=False, private=private, on_private=self._toggle_private)
+
+    def _reopen(self) -> None:
+        self.widget.close()
+        kitty = self._terminal.kitty_graphics
+        self.widget = self._open(kitty=kitty, private=self._private, on_private=self._toggle_private)
+        self._terminal.draw(self.widget)
+
+    def _toggle_private(self) -> None:
+        self._private = not self._private
+        self._reopen()
 
     def tick(self) -> float:
         rest = show_reader(self.widget, self._terminal)
         if not self._asked:  # only now, so that the first frame never waits for the terminal's answer
             self._asked = True
             if self._terminal.kitty_graphics:
-                self.widget.close()
-                self.widget = self._open(kitty=True)
-                self._terminal.draw(self.widget)
+                self._reopen()
                 return 0
         return rest

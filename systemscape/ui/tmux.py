@@ -11,6 +11,22 @@ _PATIENCE_SECONDS = 2.0
 _STARTUP_PATIENCE_SECONDS = 0.1  # for a question that the first frame waits on
 
 
+def run_tmux(environ: Mapping[str, str], *arguments: str, patience: float = _PATIENCE_SECONDS) -> str | None:
+    """The command's output, or None if it failed."""
+    try:
+        done = subprocess.run(
+            ["tmux", *arguments],
+            env=environ,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=patience,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace").rstrip("\n")
+
+
 @dataclass(frozen=True, slots=True)
 class Tmux:
     pane: str
@@ -20,23 +36,8 @@ class Tmux:
     def around(cls, environ: Mapping[str, str]) -> Self | None:
         return cls(environ["TMUX_PANE"], environ) if environ.get("TMUX") and environ.get("TMUX_PANE") else None
 
-    def _run(self, *arguments: str, patience: float = _PATIENCE_SECONDS) -> str | None:
-        """The command's output, or None if it failed."""
-        try:
-            done = subprocess.run(
-                ["tmux", *arguments],
-                env=self.environ,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=patience,
-                check=True,
-            )
-        except (OSError, subprocess.SubprocessError):
-            return None
-        return done.stdout.decode(errors="replace").rstrip("\n")
-
     def _ask(self, question: str, patience: float = _PATIENCE_SECONDS) -> str | None:
-        return self._run("display-message", "-p", "-t", self.pane, question, patience=patience)
+        return run_tmux(self.environ, "display-message", "-p", "-t", self.pane, question, patience=patience)
 
     def hidden(self) -> bool:
         """Whether no client shows this pane: detached, in another window, or behind a zoomed pane."""
@@ -60,11 +61,11 @@ class Tmux:
         """Show the text as it is. tmux would expand #{…}, run #(…), fill in %-times, and end a command at a last ;."""
         literal = text.replace("#", "##").replace("%", "%%")
         for client, _ in self.clients():
-            self._run("display-message", "-c", client, "-d", "4000", "--", f"{literal} ")
+            run_tmux(self.environ, "display-message", "-c", client, "-d", "4000", "--", f"{literal} ")
 
     def clients(self) -> list[tuple[str, bool]]:
         """The device of each terminal attached to this pane's session, and whether that terminal is iTerm2."""
-        answer = self._run("list-clients", "-t", self.pane, "-F", "#{client_tty} #{client_termtype}") or ""
+        answer = run_tmux(self.environ, "list-clients", "-t", self.pane, "-F", "#{client_tty} #{client_termtype}") or ""
         return [(line.split(" ")[0], "iTerm" in line) for line in answer.splitlines()]
 
     def passes_through(self) -> bool:

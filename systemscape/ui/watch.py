@@ -27,8 +27,9 @@ def matches(session: Session, query: str) -> bool:
         if colon and name in _FIELDS:
             found = value in _FIELDS[name](session).casefold()
         else:
-            texts = (session.title, session.doing, session.reason, session.branch, session.model)
-            found = word in " ".join([*texts, *(field(session) for field in _FIELDS.values())]).casefold()
+            texts = (session.title, session.doing, session.reason, session.branch, session.model, session.host)
+            fields = (field(session) for name, field in _FIELDS.items() if name != "host")  # "local" is no name
+            found = word in " ".join([*texts, *fields]).casefold()
         if not found:
             return False
     return True

@@ -7,6 +7,8 @@ import subprocess
 import termios
 from contextlib import contextmanager
 
+from systemscape.model import Session, State
+from systemscape.ui.panes import jump
 from systemscape.ui.tmux import Tmux
 from tests.ui.rig import Display, Log, rigged, team
 from tests.ui.tmux import shell, until
@@ -133,3 +135,24 @@ def test_notify_off_is_silent(tmp_path):
         ringing.shows("2 need you")
         until(lambda: (silent.tick(), ringing.tick(), b"\x07" in ringing.display.received)[-1])
         assert b"\x07" not in silent.display.received
+
+
+def test_a_jump_goes_to_the_pane_of_the_agents_process(tmp_path):
+    with shell(tmp_path) as pane, attached(pane):
+        environ = tmux_of(pane).environ
+        started = pane.server.cmd("new-session", "-d", "-s", "agent", "-P", "-F", "#{pane_pid}", "cat").stdout[0]
+        inside, outside = (Session("s", "pi", State.DONE, 0, 0, 0, pid=pid) for pid in (int(started), os.getpid()))
+        assert jump(outside, environ) == "Its agent is not in a pane of this tmux server."
+        assert jump(inside, environ) == ""
+        assert pane.server.cmd("list-clients", "-F", "#{session_name}").stdout == ["agent"]
+
+
+def test_p_hides_and_shows_a_log_in_the_reader_alone(tmp_path):
+    log = Log(tmp_path, "ledger", "Migrate refunds")
+    with shell(tmp_path) as pane:
+        pane.run("view", log.path)
+        pane.shows("Migrate refunds")
+        pane.press("p")
+        assert not re.search("refunds|ledger", pane.shows("Private"))
+        pane.press("p")
+        pane.shows("Migrate refunds")

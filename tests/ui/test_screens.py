@@ -90,6 +90,20 @@ def test_tab_goes_to_who_needs_you_and_x_marks_it_seen(tmp_path):
         assert "No session needs you." in rig.press("tab")
 
 
+def test_tab_says_when_the_filter_hides_who_needs_you(tmp_path):
+    team(tmp_path)
+    with rigged(tmp_path, flat=True) as rig:
+        assert "The filter hides who needs you." in rig.press("/", *"cart", "enter", "tab")
+
+
+def test_only_a_host_filter_knows_this_machine_as_local(tmp_path):
+    team(tmp_path)
+    Log(tmp_path, "desk", "Mend the calendar")
+    with rigged(tmp_path, flat=True) as rig:
+        assert "1 of 4" in rig.press("/", *"cal", "enter")
+        assert "4 of 4" in rig.press("esc", "/", *"host:local", "enter")
+
+
 def test_o_says_why_it_cannot_jump(tmp_path):
     team(tmp_path)
     with rigged(tmp_path, flat=True) as rig:
@@ -174,6 +188,24 @@ def test_private_mode_shows_no_text_from_a_log_on_any_screen(tmp_path, turn_on, 
             screen = rig.press(*keys)
             assert [secret for secret in secrets if secret in screen] == []
         assert "PRIVATE" in screen and "1 needs you" in screen
+
+
+@pytest.mark.parametrize("inside", [[], ["i"], ["?"], ["b"]])
+def test_p_closes_the_reader(tmp_path, inside):
+    team(tmp_path)
+    with rigged(tmp_path, flat=True) as rig:
+        rig.terminal.kitty_graphics = False
+        rig.press("v")
+        rig.shows("Drop the old column?")
+        screen = rig.press(*inside, "p")
+        assert "PRIVATE" in screen and "column" not in screen and "refunds" not in screen
+
+
+def test_help_hides_its_paths_when_p_comes_in_a_burst_of_keys(tmp_path):
+    team(tmp_path)
+    with rigged(tmp_path, 160, 44, flat=True) as rig:
+        assert "Looked in" in rig.press("?")
+        assert "Looked in" not in rig.press("p", "up")
 
 
 def test_every_screen_survives_every_small_size(tmp_path):

@@ -151,7 +151,7 @@ class Browser(urwid.Widget):
         elif key in ("esc", "q"):
             (self._back if key == "esc" else self._leave)()
         else:
-            self._list.keypress(inner, _MOVES.get(key, key))
+            return self._list.keypress(inner, _MOVES.get(key, key))
         return None
 
     def mouse_event(self, size: Any, event: str, button: int, col: int, row: int, focus: bool) -> bool:

@@ -27,6 +27,7 @@ KEYS: tuple[Key, ...] = (
     Key("e", "list the diagnostics", "diagnose", {"e": ()}),
     Key("r", "reload", "reload", {"r": ()}),
     Key("b -", "browse the file's folder", "browse", {"b": (), "-": ()}),
+    Key("p", "hide or show all text from the log", "", {}),  # the host's: see Reader
     Key("?", "list these keys", "help", {"?": ()}),
     Key("Esc", "go back: close a sheet, end a search, leave", "back", {"esc": ()}),
     Key("q", "leave the reader", "leave", {"q": ()}),

@@ -225,7 +225,8 @@ class LogView(urwid.Widget):
         if self.transcript.loading:
             if key in ("q", "esc"):
                 self.leave()
-            return None
+                return None
+            return key
         self._arrange(size)  # keys can come faster than frames
         self._said, self._wanted = [], None
         if self._editor and key in ("enter", "esc"):
@@ -236,7 +237,7 @@ class LogView(urwid.Widget):
             self._editor.keypress(size[:1], key)
         elif self._sheet and key in ("esc", "q", "i", "e", "?", "enter"):
             self._sheet = None
-        elif self._sheet:
+        elif self._sheet and key != "p":
             self._sheet.press((size[0], len(body_rows(size))), key)
         elif key in COMMANDS:
             getattr(self, COMMANDS[key][0])(*COMMANDS[key][1])

@@ -38,10 +38,11 @@ class Reader(urwid.Widget):
         kitty: bool,
         in_tmux: bool,
         on_close: Callable[[], None],
+        on_private: Callable[[], None] = lambda: None,
     ) -> None:
         super().__init__()
         self._gate, self._format, self._private = gate, format, private
-        self._write, self._on_close = write, on_close
+        self._write, self._on_close, self._on_private = write, on_close, on_private
         self._gallery = Gallery(look, write, kitty, in_tmux)
         self._hovering = False
         self._log: LogView | None = None
@@ -54,12 +55,12 @@ class Reader(urwid.Widget):
             self._show(Transcript(path, format, gate=gate, private=private, session=session), at_offset)
 
     def _new_browser(self, folder: str, chosen: str) -> Browser:
-        return Browser(folder, chosen, self._gate, self._private, self._open, self._leave_browser, self._leave)
+        return Browser(folder, chosen, self._gate, self._private, self._open, self._leave_browser, self.leave)
 
     def _show(self, transcript: Transcript, at_offset: int | None = None) -> None:
         if self._log:
             self._log.transcript.close()
-        self._view = self._log = LogView(transcript, self._gallery, at_offset, self._browse, self._leave)
+        self._view = self._log = LogView(transcript, self._gallery, at_offset, self._browse, self.leave)
 
     def _open(self, path: str) -> str:
         """Each file of a folder has its own format, so the one that was asked for serves only where none is found."""
@@ -82,9 +83,9 @@ class Reader(urwid.Widget):
         if self._log:
             self._view = self._log
         else:
-            self._leave()
+            self.leave()
 
-    def _leave(self) -> None:
+    def leave(self) -> None:
         self._gallery.show(())
         if self._hovering:
             self._hovering = False
@@ -109,7 +110,10 @@ class Reader(urwid.Widget):
             self._log.transcript.close()
 
     def keypress(self, size: Any, key: str) -> str | None:
-        return self._view.keypress(size, key)
+        if (unused := self._view.keypress(size, key)) != "p":
+            return unused
+        self._on_private()
+        return None
 
     def mouse_event(self, size: Any, event: str, button: int, col: int, row: int, focus: bool) -> bool:
         return self._view.mouse_event(size, event, button, col, row, focus)
