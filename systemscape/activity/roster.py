@@ -53,7 +53,7 @@ class Roster:
             found = clashes(list(self._editors.values()))
             for member in self.members.values():
                 if member.clashes != (shared := found.get(member.id, ())):
-                    member.clashes = shared
+                    member.clashes, different = shared, True
                     self._show(member, member.session and replace(member.session, clashes=shared))
         if different:
             if self._ended is None:

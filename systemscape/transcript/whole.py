@@ -326,9 +326,6 @@ class Transcript:
         """A record as indented JSON, fit to be shown."""
         return Part(Form.JSON, "" if self.private else indented(record.raw), self.gate)
 
-    def raw_text(self, record: Record) -> str:
-        return self.raw_part(record).text
-
     # The file as a whole.
 
     @property

@@ -233,6 +233,10 @@ def test_credentials_and_escapes_reach_no_text_raw_view_or_search(tmp_path):
     transcript.everything = True
     shown = [transcript.facts.title, *map(str, transcript.diagnostics)]
     for message in transcript:
-        shown += [message.label, message.text, *map(transcript.raw_text, transcript.records(message))]
+        shown += [
+            message.label,
+            message.text,
+            *(transcript.raw_part(each).text for each in transcript.records(message)),
+        ]
     assert not any(secret in text for text in shown for secret in ("aB3d", "MIIE", "\x1b", "\ud83d"))
     assert not found(transcript, "aB3d") and len(found(opened(path, gate=Gate(masking=False)), "aB3d")) == 2
