@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from systemscape.activity.evidence import Life
-from systemscape.activity.turn import STREAK_FAILURES, OpenCall, OpenWait, Outcome, Turn
+from systemscape.activity.turn import ASKING, STREAK_FAILURES, OpenCall, OpenWait, Outcome, Turn
 from systemscape.model import Action, Event, Kind, State, Status, Wait
 
 BELIEF_SECONDS = 4  # an end of turn that the log only implies is believed after this long
@@ -21,7 +21,6 @@ _LAG_SECONDS = 1  # a log is written a little later than the harness's word on i
 
 SLOW_COMMAND = "may need approval"  # a mere guess, which raises no alert
 INTERRUPTED = "interrupted"
-_ASKING = {Action.ASK: Wait.QUESTION, Action.PLAN: Wait.PLAN}
 
 
 class Verdict(NamedTuple):
@@ -89,8 +88,8 @@ def _waiting(case: Case, status: Status | None, now: float) -> Verdict | None:
     turn, life = case.turn, case.life
     waits = dict(turn.waits)
     for key, call in turn.calls.items():
-        if call.event.action in _ASKING and key not in waits:
-            waits[key] = OpenWait(call.event.at, _ASKING[call.event.action], call.event.text, True)
+        if call.event.action in ASKING and key not in waits:
+            waits[key] = OpenWait(call.event.at, ASKING[call.event.action], call.event.text, True)
     stated = next((wait for wait in waits.values() if wait.certain), None)
 
     if life.presence and status is Status.WAITING:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from systemscape.model import Action, Cause, Event, Wait
 
 STREAK_FAILURES = 3
+ASKING = {Action.ASK: Wait.QUESTION, Action.PLAN: Wait.PLAN}
+_STEERING_SECONDS = 120  # a prompt after a longer silence starts a turn of its own
 _OPEN_LIMIT = 256  # calls or waits; a log that never closes them must not grow without end
 _SHELL, _ERROR = Action.SHELL, Cause.ERROR  # an enum's attributes are slow to look up
 
@@ -63,6 +65,8 @@ class Turn:
         self.streak_at = 0.0
 
     def work(self, at: float) -> None:
+        if 0 < self.exited < at:  # it quit, perhaps in mid-turn, and was resumed
+            self.end(self.exited, Outcome.INTERRUPTED)
         if self.outcome is not None:
             if self.outcome is not Outcome.SEEMS_FINISHED or not self.began:
                 self.began = at
@@ -71,7 +75,12 @@ class Turn:
             self.latest = at
 
     def prompt(self, event: Event) -> None:
-        if self.outcome is not None:
+        """It may steer an open turn. But what it finds waiting for the user was left behind by a killed process."""
+        if self.calls:
+            self.calls = {
+                key: call for key, call in self.calls.items() if call.running and call.event.action not in ASKING
+            }
+        if self.outcome is not None or (not self.calls and event.at - self.latest > _STEERING_SECONDS):
             self.outcome = Outcome.FINISHED
         self.waits.clear()
         self.streak = 0

@@ -23,7 +23,8 @@ print(flush=True)
 for line in sys.stdin:
     verb, _, what = line.strip().partition(" ")
     if verb == "run":
-        held.append(subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()", what], stdin=subprocess.PIPE))
+        command = [sys.executable, "-c", "import sys; sys.stdin.read()", what]
+        held.append(subprocess.Popen(command, stdin=subprocess.PIPE))
     else:
         held.append(open(what, "a"))
         if verb == "lock":

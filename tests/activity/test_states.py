@@ -67,6 +67,27 @@ def test_a_question_outlasts_the_hour_and_ends_when_answered(tmp_path):
     assert watcher.state(1) == "probably working"
 
 
+@pytest.mark.parametrize(
+    "cut_short",
+    [
+        lambda: Claude().user("go"),
+        lambda: Claude().user("go").side("cost-state"),
+        lambda: Claude().user("go").call("c", "Bash", {"command": "make"}).side("cost-state"),
+        lambda: Claude().user("go").call("c", "AskUserQuestion", QUESTION),
+        lambda: Claude().user("go").call("c", "Edit", {"file_path": "a"}),
+        lambda: Codex().prompt("go").call("c", "request_user_input", **QUESTION),
+        lambda: Codex().prompt("go").call("c", "exec_command", cmd="make"),
+    ],
+)
+def test_a_resumed_session_leaves_its_unfinished_turn_behind(tmp_path, cut_short):
+    log = cut_short()
+    log.now += 5000
+    (log.user if isinstance(log, Claude) else log.prompt)("carry on")
+    (session,) = watch(tmp_path, log).after()
+    assert (session.state, session.doing) == ("working", "carry on")
+    assert session.since > START + 5000
+
+
 def test_an_interrupt_is_done_and_closes_its_calls(tmp_path):
     log = Claude().user("build").call("c", "Edit", {"file_path": "a"}).user("[Request interrupted by user]")
     (session,) = watch(tmp_path, log).after(90)

@@ -262,6 +262,7 @@ class _Thread:
             self._plan = self._failure = ""
             self._messages.new_turn()
             self._calls.end_turn()  # left open by a process that was killed
+            self.sink.end_turn(at)
             self._limit(event.get("model_context_window"), None)
             self.sink.begin_turn(at)
         elif kind in ("task_complete", "turn_complete", "error"):
