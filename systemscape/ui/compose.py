@@ -20,7 +20,7 @@ Run = tuple[Hashable, object, bytes]  # of a canvas row: display attribute, char
 # Characters that are one cell wide and join with nothing, so that a run of them needs no measuring.
 _NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u259f●✗✓]*")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
-_ASCII_DRAWING = str.maketrans("╭╮╰╯┌┐└┘├┤━▁▂▃▄▅▆▇█▌▐←→↑↓", "++++++++++=_.,:=+*#||<>^v")
+_ASCII_DRAWING = str.maketrans("╭╮╰╯┌┐└┘├┤━▁▂▃▄▅▆▇█▌▐↑↓", "++++++++++=_.,:=+*#||^v")
 
 
 class Pen(NamedTuple):

@@ -23,7 +23,7 @@ _SHOWN_CLASHES = 3
 _WRAPPED_LINES = 3
 _JSON_KEY = re.compile(r'\s*"[^"\\]{0,80}":')
 _DOT = ("dim", " · ")
-_HINTS: Hints = (("x", "seen"), ("o", "pane"), ("v", "reader"), ("↑↓", "scroll"), ("j/k", "event"))
+_HINTS: Hints = (("x", "seen"), ("o", "pane"), ("v", "reader"), ("arrows", "scroll"), ("j/k", "event"))
 
 
 def _listed(*parts: str) -> Line:

@@ -79,5 +79,5 @@ def help_panel(coverage: Coverage, columns: int) -> urwid.Widget:
         body = [urwid.Columns([urwid.Pile(keys[1:]), urwid.Pile(rest[1:])], dividechars=2)]
         return framed(scrolling(urwid.SimpleListWalker(body)), (("strong", f"systemscape {__version__}"),))
     return framed(
-        scrolling(urwid.SimpleListWalker([*keys[1:], *rest])), (("strong", "Help"), ("dim", ": ↓ for coverage"))
+        scrolling(urwid.SimpleListWalker([*keys[1:], *rest])), (("strong", "Help"), ("dim", ": scroll for coverage"))
     )

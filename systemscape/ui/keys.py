@@ -34,18 +34,18 @@ KEYS: dict[str, tuple[Key, ...]] = {
     ),
     "Scene": (
         Key("Space", "pause or resume the tour, or a replay", Where.MAIN, "pause", {" ": ()}),
-        Key("← →", "turn", Where.SCENE, "turn", {"left": (-1,), "right": (1,)}),
-        Key("↑ ↓", "tilt", Where.SCENE, "tilt", {"up": (1,), "down": (-1,)}),
+        Key("Left Right", "turn", Where.SCENE, "turn", {"left": (-1,), "right": (1,)}),
+        Key("Up Down", "tilt", Where.SCENE, "tilt", {"up": (1,), "down": (-1,)}),
         Key("+ -", "zoom in or out", Where.SCENE, "zoom", {"+": (1,), "=": (1,), "-": (-1,)}),
         Key("0", "go to the overview", Where.SCENE, "overview", {"0": ()}),
     ),
     "Flat mode": (
-        Key("↑ ↓", "select a session", Where.FLAT, "step", {"up": (-1,), "down": (1,)}),
+        Key("Up Down", "select a session", Where.FLAT, "step", {"up": (-1,), "down": (1,)}),
         Key("PgUp PgDn", "move ten sessions", Where.FLAT, "step", {"page up": (-10,), "page down": (10,)}),
     ),
     "Details": (
         Key("j k", "step to an older or newer event", Where.DETAILS, "step_event", {"j": (1,), "k": (-1,)}),
-        Key("↑ ↓", "scroll the record; PgUp and PgDn by a page", Where.DETAILS, "", {}),  # urwid's own keys
+        Key("Up Down", "scroll the record; PgUp and PgDn by a page", Where.DETAILS, "", {}),  # urwid's own keys
     ),
     "History": (
         Key("[ ]", "show the previous or next day", Where.MAIN, "step_day", {"[": (-1,), "]": (1,)}),

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from systemscape.ui import reader
 from systemscape.ui.commands import Commands
 from systemscape.ui.keys import KEYS, Where
 
@@ -17,3 +18,7 @@ def test_every_key_has_a_command_and_only_one_on_each_screen():
     for where in Where:
         presses = [press for key in ALL if where in key.where for press in key.presses]
         assert len(presses) == len(set(presses))
+
+
+def test_a_key_has_the_same_name_on_an_ascii_terminal():
+    assert all(key.label.isascii() for key in (*ALL, *reader.KEYS))

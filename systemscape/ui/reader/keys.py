@@ -12,7 +12,7 @@ class Key(NamedTuple):
 
 KEYS: tuple[Key, ...] = (
     Key("j k", "go to the next or previous message", "step", {"j": (1,), "k": (-1,)}),
-    Key("↓ ↑", "scroll by a line, as the wheel does", "scroll", {"down": (1,), "up": (-1,)}),
+    Key("Down Up", "scroll by a line, as the wheel does", "scroll", {"down": (1,), "up": (-1,)}),
     Key("PgDn Space PgUp", "scroll by a page", "page", {"page down": (1,), " ": (1,), "page up": (-1,)}),
     Key("g Home", "go to the start", "to_start", {"g": (), "home": ()}),
     Key("G End", "go to the end, and follow the log as it grows", "to_end", {"G": (), "end": ()}),

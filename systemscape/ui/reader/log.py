@@ -312,7 +312,7 @@ class LogView(urwid.Widget):
         margin, columns, beside = self._arrange(size)
         if self._sheet:
             self._gallery.show(())
-            hints = hinted((("↑↓", "scroll"), ("esc", "back")))
+            hints = hinted((("arrows", "scroll"), ("esc", "back")))
             return framed(self._title(size[0]), self._sheet, bar((), hints, size[0]), size)
         parts = [(margin, urwid.SolidFill()), (columns, self._pane)]
         parts += [(size[0] - margin - columns - beside, urwid.SolidFill()), (beside, self._strip)]
