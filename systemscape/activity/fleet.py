@@ -1,5 +1,6 @@
 """The remote machines: a link and a mirror for each, read in turn."""
 
+import re
 import shlex
 import time
 from collections import deque
@@ -92,7 +93,7 @@ class Fleet:
         self.sessions: list[Session] = []
         self._remotes = [Remote(link, Mirror(host, capacity // len(links))) for host, link in links.items()]
         self._mirrors = [remote.mirror for remote in self._remotes]
-        self._program = program
+        self._program = re.sub(r"(systemscape)\s+--.*", r"\1", program)  # flags such as --root are not for view
         self._clock = clock
         self._due: deque[Remote] = deque()
         self._next_round = 0.0

@@ -56,8 +56,8 @@ class Wall:
 
 
 @contextmanager
-def watching(network, *hosts):
-    fleet = over_ssh(hosts, "systemscape", network.environ)
+def watching(network, *hosts, program="systemscape"):
+    fleet = over_ssh(hosts, program, network.environ)
     with closing(Monitor(Scope(network.home), processes=ProcessTable(), fleet=fleet)) as monitor:
         yield Wall(monitor)
 
@@ -171,7 +171,8 @@ def test_ages_are_true_whichever_way_a_clock_is_wrong(network):
 def test_the_overlay_gives_a_command_that_reads_the_log_on_its_host(network):
     box = network.add("devbox")
     log = Log(box.home, "it's $(here)", "Migrate refunds " + "and more " * 40 + "to the very end")
-    with watching(network, "devbox") as wall:
+    box.install(*command())
+    with watching(network, "devbox", program=f"systemscape --home {box.home}") as wall:
         wall.until(wall.connected)
         (event,) = wall.monitor.events()
         assert event.origin.source == str(log.path)
