@@ -20,11 +20,14 @@ def newest_first(
         if latest < start:
             break
         floor = start - (_NEAR_DISORDER_SECONDS if limit else _DISORDER_SECONDS)
-        recent = takewhile(lambda event: event.at >= floor, reversed(events.values()))  # noqa: B023
-        found += islice((event for event in recent if start <= event.at <= end), limit)
+        found += islice((event for event in _back_to(floor, events) if start <= event.at <= end), limit)
         if limit and len(found) >= limit:
             found.sort(key=_time_of, reverse=True)
             del found[limit:]
             start = found[-1].at
     found.sort(key=_time_of, reverse=True)
     return found
+
+
+def _back_to(floor: float, events: dict[str, Event]) -> Iterable[Event]:
+    return takewhile(lambda event: event.at >= floor, reversed(events.values()))

@@ -58,6 +58,9 @@ class Clash(NamedTuple):
     active: bool  # both sessions are active, so they may be undoing each other's work
 
 
+_NO_TOKENS, _NO_COUNTS = Tokens(), Counts()
+
+
 @dataclass(frozen=True, slots=True)
 class Session:
     id: str
@@ -80,10 +83,10 @@ class Session:
     model: str = ""
     parent: str | None = None
     subagents: int = 0  # those at work now
-    tokens: Tokens = Tokens()  # noqa: RUF009
+    tokens: Tokens = _NO_TOKENS
     context_window: int | None = None  # only where the log states it
     rate_limit: float | None = None  # percent used, only where the log states it
-    counts: Counts = Counts()  # noqa: RUF009
+    counts: Counts = _NO_COUNTS
     floors: bytes = b""  # the Band of each retained event, oldest first
     clashes: tuple[Clash, ...] = ()
     source: str = ""

@@ -48,7 +48,7 @@ class Transcript:
         path: str | os.PathLike[str],
         format: str = "auto",
         *,
-        gate: Gate = Gate(),  # noqa: B008 (it is frozen)
+        gate: Gate = Gate(),
         private: bool = False,
         session: str | None = None,
     ) -> None:

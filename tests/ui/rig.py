@@ -9,7 +9,6 @@ import subprocess
 import termios
 import time
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime
 from itertools import count
 
 import pyte
@@ -21,6 +20,7 @@ from systemscape.ui.options import Options
 from systemscape.ui.outlet import Outlet
 from systemscape.ui.screen import Screen
 from systemscape.ui.terminal import Terminal
+from tests.harnesses.native import START, Claude, stamp
 from tests.support import read_home
 from tests.ui.tmux import command, until
 
@@ -32,26 +32,18 @@ class Log:
 
     def __init__(self, home, project, prompt, ago=30):
         self.id = f"00000000-0000-4000-8000-{next(_numbers):012}"
-        self.project = f"/src/{project}"
+        self._builder = Claude(self.id, prefix=self.id, cwd=f"/src/{project}", gitBranch="trunk")
         self.path = home / ".claude" / "projects" / f"-src-{project}" / f"{self.id}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.write("user", prompt, ago)
 
     def write(self, role, content, ago=0, **message):
-        at, number = time.time() - ago, next(_numbers)
-        record = {
-            "type": role,
-            "uuid": f"record-{number}",
-            "sessionId": self.id,
-            "cwd": self.project,
-            "gitBranch": "trunk",
-            "timestamp": datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-            "message": {"role": role, "content": content, **message},
-        }
+        at = time.time() - ago
         if role == "assistant":
-            record["message"] |= {"id": f"reply-{number}", "model": "opus", "usage": {"input_tokens": 42_000}}
+            message |= {"id": f"reply-{next(_numbers)}", "model": "opus", "usage": {"input_tokens": 42_000}}
+        self._builder.add(role, timestamp=stamp(at - START), message={"role": role, "content": content, **message})
         with self.path.open("a") as file:
-            print(json.dumps(record), file=file)
+            print(json.dumps(self._builder.records[-1]), file=file)
         os.utime(self.path, (at, at))
         return self
 

@@ -3,12 +3,13 @@
 import os
 import shlex
 import shutil
-import sys
 import time
 import uuid
 from contextlib import contextmanager
 
 import libtmux
+
+from tests.cli.program import COMMAND
 
 PATIENCE_SECONDS = 20
 
@@ -23,7 +24,7 @@ def until(condition, describe=lambda: ""):
 
 
 def command(*arguments):
-    return [sys.executable, "-m", "systemscape", *map(str, arguments)]
+    return [*COMMAND, *map(str, arguments)]
 
 
 class Pane:
@@ -65,7 +66,8 @@ def shell(home, columns=120, rows=36):
     assert shutil.which("tmux"), "these tests need tmux: install it"
     server = libtmux.Server(socket_name=f"systemscape-test-{uuid.uuid4().hex[:12]}", config_file=os.devnull)
     kept = 'PATH="$PATH" TERM="$TERM" TMUX="$TMUX" TMUX_PANE="$TMUX_PANE"'
-    start = f"exec env -i {kept} HOME={shlex.quote(str(home))} LANG=C.UTF-8 PS1='prompt> ' sh -i"
+    folder = shlex.quote(str(home))
+    start = f"exec env -i {kept} HOME={folder} WORKSPACE={folder}/workspace LANG=C.UTF-8 PS1='prompt> ' sh -i"
     try:
         server.cmd("-u", "new-session", "-d", "-s", "test", "-x", str(columns), "-y", str(rows), "sh", "-c", start)
         pane = Pane(server, server.panes[0])

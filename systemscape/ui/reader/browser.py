@@ -29,7 +29,7 @@ def _is_folder(entry: FileEntry) -> bool:
 class Browser(urwid.Widget):
     _sizing = frozenset({urwid.BOX})
     _selectable = True
-    no_cache = ["render"]  # noqa: RUF012 (urwid's own convention)
+    no_cache = ("render",)
 
     def __init__(
         self,

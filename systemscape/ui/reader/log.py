@@ -30,7 +30,7 @@ _PRIVATE = "Private mode shows no text from the log."
 class LogView(urwid.Widget):
     _sizing = frozenset({urwid.BOX})
     _selectable = True
-    no_cache = ["render"]  # noqa: RUF012 (urwid's own convention)
+    no_cache = ("render",)
 
     def __init__(
         self,

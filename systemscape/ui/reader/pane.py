@@ -50,7 +50,7 @@ class _Walker(urwid.ListWalker[Position, Row]):
 
 class Pane(urwid.Widget):
     _sizing = frozenset({urwid.BOX})
-    no_cache = ["render"]  # noqa: RUF012 (urwid's own convention)
+    no_cache = ("render",)
 
     def __init__(self, transcript: Transcript, gallery: Gallery) -> None:
         super().__init__()

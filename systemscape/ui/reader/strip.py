@@ -26,7 +26,7 @@ class Strip(urwid.Widget):
     """Each row stands for an equal share of the messages, and shows the most notable of them."""
 
     _sizing = frozenset({urwid.BOX})
-    no_cache = ["render"]  # noqa: RUF012 (urwid's own convention)
+    no_cache = ("render",)
 
     def __init__(self, transcript: Transcript, extent: Callable[[], tuple[int, int]]) -> None:
         super().__init__()

@@ -22,7 +22,7 @@ class Reader(urwid.Widget):
 
     _sizing = frozenset({urwid.BOX})
     _selectable = True
-    no_cache = ["render"]  # noqa: RUF012 (urwid's own convention)
+    no_cache = ("render",)
 
     def __init__(
         self,
