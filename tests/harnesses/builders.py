@@ -3,9 +3,8 @@
 import json
 import sqlite3
 
-from tests.support import read_home
-
 from tests.harnesses.native import PROJECT, START, stamp, write
+from tests.support import read_home
 
 
 def millis(seconds):

@@ -1,7 +1,6 @@
 import sys
 
 import pytest
-from tests.support import read_home
 
 from systemscape.harnesses import detect
 from systemscape.harnesses.deepseek import MANIFESTS
@@ -9,6 +8,7 @@ from systemscape.harnesses.deepseek.session import DeepSeekParser
 from systemscape.model import Action, State, Tokens
 from tests.harnesses.builders import DeepSeek, edits, failures, millis, read
 from tests.harnesses.native import START, Heard, texts
+from tests.support import read_home
 
 if sys.version_info >= (3, 14):
     from compression import zstd
