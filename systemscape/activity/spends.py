@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 Spend = tuple[int, int, int, int]  # input, output, cache read, cache write
 _SPARE = 256  # requests that are kept by key, beyond one for each event
+_SPARE_WHEN_FULL = 16  # once its events are being evicted: a database can hold a thousand such ledgers
 
 
 class Spends:
@@ -37,10 +38,10 @@ class Spends:
             self._owners[key] = self
         kept[key] = spend
         if len(kept) > len(ledger.events) + 2 * _SPARE:
-            self.trim()
+            self.trim(_SPARE)
 
-    def trim(self) -> None:
-        self._fold(len(self._kept) - len(self._ledger.events) - _SPARE)
+    def trim(self, spare: int = _SPARE_WHEN_FULL) -> None:
+        self._fold(len(self._kept) - len(self._ledger.events) - spare)
 
     def close(self) -> None:
         self._fold(len(self._kept))
