@@ -228,3 +228,16 @@ def test_a_reader_gets_one_whole_session_in_order(log):
     heard = Heard(OpencodeParser, [record for _, record in rows])
     assert ([prompt[2] for prompt in heard["prompt"]], heard["image"]) == (["go"], [("AAAA",)])
     assert (heard["patch"][0][1], heard["reasoning"][0][1]) == ("-x\n+y", "Hm")
+
+
+def test_messages_are_still_followed_after_the_clock_is_set_back(tmp_path, log):
+    log.prompt("one").say("First.").prompt("two").call("bash", command="make")
+    monitor = read_home(tmp_path, now=START + 60)
+    log.update(metadata={"exit": 2}).finish()
+    log.now -= 3600
+    for reply in ("Second.", "Third."):
+        log.say(reply).prompt("more")
+        monitor.drain()
+    (session,) = monitor.sessions()
+    assert (session.counts.prompts, session.counts.failures) == (4, 1)
+    assert sorted(texts(monitor.events(), "reply")) == ["First.", "Second.", "Third."]

@@ -37,6 +37,9 @@ _FACTS = "rowid AS row, id, parent_id, directory, title, time_created"
 @dataclass(slots=True)
 class _Progress:
     after: tuple[int, str]  # the time and id of the last message that can no longer change
+    table: str
+    order: str = "time_created"  # or "row", once the clock has been set back: `after` then holds a rowid
+    row: int = 0  # of that message
     latest_ms: int = 0
     unsettled: Recent[str, int] = field(default_factory=Recent)  # the messages after it: the hash of what was read
 
@@ -83,7 +86,7 @@ class Rows:
         for row in self._sessions(query, [id]):
             yield _offset(row), row
         table = self._table_of(query, id)
-        for row, _ in _messages(query, table, id, _START):
+        for row, _ in _messages(query, id, _Progress(_START, table)):
             yield _offset(row), _record(row)
 
     def fetch(self, query: Query, offset: int) -> Json | None:
@@ -120,13 +123,26 @@ class Rows:
             if mark[0] and query(f"SELECT id FROM {table} WHERE rowid = ?", mark[:1]) != [{"id": mark[1]}]:
                 # An undo has deleted the last rows, and their rowids may have been used again.
                 ids = list(self._newest(query, _RETITLED))
+                for id in ids:
+                    if id in self._progress and self._progress[id].order == "row":
+                        self._progress.pop(id, None)
             else:
                 # An import adds every message at once, so this is bounded as the cold read is.
-                news = f"SELECT session_id FROM {table} WHERE rowid > ? ORDER BY rowid DESC LIMIT {MOST_MESSAGES * 10}"
-                rows = query(f"SELECT DISTINCT session_id FROM ({news}) LIMIT {MOST_SESSIONS}", mark[:1])
+                news = f"SELECT session_id, time_created FROM {table} WHERE rowid > ? ORDER BY rowid DESC LIMIT ?"
+                firsts = f"SELECT session_id, min(time_created) AS at FROM ({news}) GROUP BY 1 ORDER BY 2 DESC"
+                rows = query(f"{firsts} LIMIT {MOST_SESSIONS}", (mark[0], MOST_MESSAGES * 10))
                 ids = [row["session_id"] for row in rows]
+                for row in rows:
+                    self._mind_clock(self._progress.get(row["session_id"]), table, row["at"])
             self._due.update(dict.fromkeys(ids))
             self._marks[table] = last
+
+    @staticmethod
+    def _mind_clock(progress: _Progress | None, table: str, at: object) -> None:
+        """A new message that is older than the last one would never be reached in the order of time."""
+        by_time = progress and progress.row and progress.table == table and progress.order != "row"
+        if progress and by_time and type(at) is int and at < progress.latest_ms:
+            progress.order, progress.after = "row", (progress.row, progress.after[1])
 
     def _newest(self, query: Query, most: int) -> dict[str, int]:
         times = "SELECT id, CAST(time_updated AS INT) AS at FROM "
@@ -161,14 +177,18 @@ class Rows:
             return
         yield from self._describe(sessions[0])
         table = self._table_of(query, id)
-        progress = self._progress.pop(id, None) or _Progress(self._start(query, table, sessions[0], most))
+        progress = self._progress.pop(id, None)
+        if progress is None or (progress.order == "row" and progress.table != table):
+            progress = _Progress(self._start(query, table, sessions[0], most), table)
+        elif progress.table != table:
+            progress.table, progress.row = table, 0
         self._progress.put(id, progress)
         if not cold or len(self._active) < _RETITLED:  # a cold read goes from newest to oldest
             self._active.pop(id, None)
             self._active.put(id, None)
         self._open.add(id)
         waiting = False
-        for row, followed in _messages(query, table, id, progress.after):
+        for row, followed in _messages(query, id, progress):
             raw = row["data"] or b"", row.get("parts") or b""
             self._bytes += len(raw[0]) + len(raw[1])
             record = _record(row)
@@ -183,7 +203,7 @@ class Rows:
             if type(row["time_created"]) is int:
                 progress.latest_ms = row["time_created"]
             if not waiting:
-                progress.after = row["time_created"], row["id"]
+                progress.after, progress.row = (row[progress.order], row["id"]), row["row"]
                 progress.unsettled.pop(row["id"], None)
         # One message from the future must not make every other session look abandoned.
         self._newest_ms = max(self._newest_ms, min(progress.latest_ms, int(time.time() * 1000)))
@@ -230,11 +250,12 @@ def _message_columns(table: str) -> str:
     return f"'{table}' AS 'table', rowid AS row, id, session_id, time_created, CAST(data AS BLOB) AS data, {own}"
 
 
-def _messages(query: Query, table: str, session: str, after: tuple[int, str]) -> Iterator[tuple[Json, list[Json]]]:
+def _messages(query: Query, session: str, progress: _Progress) -> Iterator[tuple[Json, list[Json]]]:
     """Each later message in order, with some of those that follow it."""
+    table, order, after = progress.table, progress.order, progress.after
     sql = (
-        f"SELECT {_message_columns(table)} FROM {table} WHERE session_id = ? AND (time_created, id) > (?, ?) "
-        f"ORDER BY time_created, id LIMIT {_BATCH}"
+        f"SELECT {_message_columns(table)} FROM {table} WHERE session_id = ? AND ({order}, id) > (?, ?) "
+        f"ORDER BY {order}, id LIMIT {_BATCH}"
     )
     while True:
         rows = query(sql, (session, *after))
@@ -243,7 +264,7 @@ def _messages(query: Query, table: str, session: str, after: tuple[int, str]) ->
             yield rows[position], rows[position + 1 :]
         if taken == len(rows):
             return
-        after = rows[taken - 1]["time_created"], rows[taken - 1]["id"]
+        after = rows[taken - 1][order], rows[taken - 1]["id"]
 
 
 def _value(raw: bytes | None) -> Any:
