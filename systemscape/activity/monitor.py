@@ -81,7 +81,7 @@ class Monitor:
         now = self._store.now = self.clock()
         self._unbuilt |= self.shelf.poll(deadline)
         changed = bool(self._fleet and self._fleet.poll(deadline))
-        if not self.shelf.rest and time.monotonic() - self._built_at < _BUILD_SECONDS:
+        if self._sessions and not self.shelf.rest and time.monotonic() - self._built_at < _BUILD_SECONDS:
             return self._publish() if changed else False
         return self._build(changed, abs(now - self._judged_at) >= _JUDGE_SECONDS * 0.9)
 

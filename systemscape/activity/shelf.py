@@ -16,6 +16,7 @@ from systemscape.model import Presence
 
 TICK_SECONDS = 0.2  # how often an active file is checked; the rest are checked at every watch
 _TURN_SECONDS = 0.004  # what one file may take while others wait
+_LOADING_TOGETHER = 8  # at the start only so many files take turns, so that the newest are finished first
 _ACTIVE_SECONDS = 600
 _ACTIVE_LIMIT = 64
 _DORMANT_SECONDS = 86_400
@@ -129,6 +130,9 @@ class Shelf:
         self._bequeath(source)
         if source.displaced:
             self.crawler.relist(source.path)
+        elif source.behind and self.loading:
+            waiting = list(self._queue)
+            self._queue = dict.fromkeys([*waiting[:_LOADING_TOGETHER], source, *waiting[_LOADING_TOGETHER:]])
         elif source.behind:
             self._queue[source] = None
         if source.backfilling:

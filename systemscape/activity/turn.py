@@ -90,6 +90,8 @@ class Turn:
     def call(self, call: OpenCall) -> None:
         event = self.said = call.event
         self.work(event.at)
+        if self.streak and event.action is _SHELL and event.excerpt != self.streak_of:
+            self.streak = 0
         self.calls[event.key] = call
         if len(self.calls) > _OPEN_LIMIT:
             del self.calls[next(iter(self.calls))]

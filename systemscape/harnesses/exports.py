@@ -77,7 +77,7 @@ EXPORTS: dict[str, tuple[Export, ...]] = {
                 Table("session_v2", "id", _SESSION, _SESSION_EXTRAS, "directory", ("session_message",)),
                 Table("message", "session_id", ("id", "session_id", *_TIMES, "data")),
                 Table("part", "session_id", ("id", "message_id", "session_id", *_TIMES, "data")),
-                Table("session_message", "session_id", ("id", "session_id", "type", *_TIMES, "data"), ("seq",)),
+                Table("session_message", "session_id", ("id", "session_id", "type", "data"), ("seq", *_TIMES)),
             ),
         ),
     ),

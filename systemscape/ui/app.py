@@ -92,7 +92,8 @@ class App:
             watch.play(min(clock - self._played, 1.0))
             self._played = clock
             self._refresh()
-        if self._stale and (self._monitor.rest > 0 or clock - self._refreshed >= _BACKLOG_REFRESH_SECONDS):
+        backlog = self._monitor.rest <= 0 and watch.everyone
+        if self._stale and (not backlog or clock - self._refreshed >= _BACKLOG_REFRESH_SECONDS):
             self._refresh()
         if (terminal.screen.look, self._monitor.private) != self._staging:
             # A stage keeps its labels for a while, so private mode takes a new one.
@@ -134,7 +135,8 @@ class App:
             return
         columns, rows = terminal.size
         text_changed = terminal.owed
-        if self._text_due:
+        unseen = board.scene_rows and board.tour.hidden and _SLACK_SECONDS < board.tour.wait(clock) < math.inf
+        if self._text_due and (terminal.owed or not unseen):  # where nobody looks, text waits for the next frame
             self._text_due = False
             text_changed |= self.widget.arrange(columns, rows) | board.arrange(columns, rows)
         if not board.scene_rows:

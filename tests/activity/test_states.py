@@ -117,6 +117,11 @@ def test_one_command_failing_three_times_running_is_failed_until_it_passes(tmp_p
     assert watcher.state(2) == "probably working"
 
 
+def test_starting_another_command_ends_the_run_of_failures(tmp_path):
+    log = failing(Claude().user("test"), 3).call("c", "Bash", {"command": "make clean all"})
+    assert watch(tmp_path, log).state() == "probably working"
+
+
 def test_three_different_failures_are_not_a_streak(tmp_path):
     log = failing(failing(failing(Claude().user("look"), 1, "grep a"), 1, "grep b"), 1, "grep c")
     assert watch(tmp_path, log).state() == "probably working"
