@@ -108,7 +108,8 @@ class Board:
             if habit.swept and not sweeping:  # the one time that it gives up a spot that would do, for a better
                 avoid = self._bodies
             habit.swept = sweeping and wish.insist
-            if found := self._try(wish, card, wish.spots(card.high, card.wide)[habit.choice[1]], avoid):
+            spots = wish.spots(card.high, card.wide)  # there may be fewer than when it chose
+            if found := self._try(wish, card, spots[min(habit.choice[1], len(spots) - 1)], avoid):
                 return found
             # One that is crowded out waits; one whose own words have outgrown its spot just moves.
             habit.choice, habit.returns = None, t + HOLD_SECONDS * (card.wide == habit.wide)
