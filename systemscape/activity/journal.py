@@ -43,9 +43,13 @@ class Journal:
         ledger = self.ledgers.pop(id, None) or Ledger(self._store.gate.name(id), self, self._store)
         self.ledgers[id] = ledger
         if len(self.ledgers) > SESSION_LIMIT:
-            self.ledgers.pop(next(iter(self.ledgers))).close()
+            self.drop(next(iter(self.ledgers)))
             self.omitted(f"only its latest {SESSION_LIMIT:,} sessions are kept")
         return ledger
+
+    def drop(self, id: str) -> None:
+        if ledger := self.ledgers.pop(id, None):
+            ledger.close()
 
     def annotate(self, id: str, *, title: str = "", project: str = "", parent: str = "") -> None:
         gate = self._store.gate

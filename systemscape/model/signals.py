@@ -198,6 +198,9 @@ class Log(Protocol):
     def presence(self, id: str, presence: Presence | None) -> None:
         """What that session is doing now, until this file says otherwise or goes away."""
 
+    def drop(self, id: str) -> None:
+        """That session has been deleted from this file."""
+
     def omitted(self, message: str) -> None:
         """A limit made the parser leave something out."""
 

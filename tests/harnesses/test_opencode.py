@@ -137,6 +137,15 @@ def test_a_live_writer_is_followed_through_updates_and_an_undo_and_never_touched
         assert monitor.sessions()[0].tokens.output == 48
 
 
+def test_a_deleted_session_goes(tmp_path, log):
+    log.prompt("one").session("ses_2").prompt("the other")
+    monitor = read_home(tmp_path, now=START + 20)
+    assert len(monitor.sessions()) == 2
+    log._execute("DELETE FROM session WHERE id = 'ses_1'")
+    monitor.drain()
+    assert [session.id for session in monitor.sessions()] == ["ses_2"]
+
+
 def test_a_pass_that_breaks_off_at_any_query_loses_nothing(log):
     for id in ("ses_2", "ses_3"):
         log.session(id).prompt(id).call("bash", command=id).update().finish().say(id)

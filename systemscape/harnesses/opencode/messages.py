@@ -34,7 +34,7 @@ class OpencodeParser(DatabaseParser):
 
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)
-        self._rows = Rows(log.omitted)
+        self._rows = Rows(log)
         self._model: tuple[str, object] = "", None  # the session and the model that were last reported
         self._children: Recent[str, bool] = Recent(_REMEMBERED)  # by session
         self._erred: Recent[str, bool] = Recent()  # by session: whether its last message has an error

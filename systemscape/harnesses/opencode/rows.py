@@ -5,13 +5,13 @@ messages are found by rowid, and a message is read again on each pass for as lon
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from systemscape.harnesses.parser import Query, UnknownSchema
 from systemscape.harnesses.recent import Recent
-from systemscape.model import Json
+from systemscape.model import Json, Log
 from systemscape.model.records import decode
 
 TABLES = ("session", "session_v2", "message", "session_message", "part")  # an offset is rowid × 4 + the place here
@@ -47,8 +47,9 @@ class _Progress:
 class Rows:
     """Moves on only once a record has been taken, so a pass that is abandoned loses nothing."""
 
-    def __init__(self, omitted: Callable[[str], None]) -> None:
-        self._omitted = omitted
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._census: list[list[Json]] = []  # enough of each session table to show that a row has come or gone
         self._session_tables: list[str] = []
         self._message_tables: list[str] = []
         self._marks: dict[str, tuple[int, str]] = {}  # by table: the rowid and id of the last row seen
@@ -64,6 +65,7 @@ class Rows:
     def changes(self, query: Query, tails_only: bool) -> Iterator[tuple[int, Json]]:
         self._check_schema(query)
         self._notice(query)
+        self._drop_deleted(query)
         self._open = {id for id in self._open if self._lively(id)}
         self._due.update(dict.fromkeys(self._open))
         for row in self._sessions(query, list(self._active)):
@@ -75,7 +77,7 @@ class Rows:
             id, updated = self._backlog[-1]
             spent = tails_only or self._bytes > MOST_BYTES
             if spent and updated < self._newest_ms - _DAY_MS:
-                self._omitted(f"{len(self._backlog)} older sessions are past the first {MOST_BYTES >> 20} MiB")
+                self._log.omitted(f"{len(self._backlog)} older sessions are past the first {MOST_BYTES >> 20} MiB")
                 self._backlog.clear()
                 break
             yield from self._follow(query, id, LAST_MESSAGES if spent else MOST_MESSAGES, cold=True)
@@ -113,7 +115,7 @@ class Rows:
             marks = {table: _last_row(query, table) for table in self._message_tables}
             newest = self._newest(query, MOST_SESSIONS + 1)
             if len(newest) > MOST_SESSIONS:
-                self._omitted(f"only the newest {MOST_SESSIONS} sessions are read")
+                self._log.omitted(f"only the newest {MOST_SESSIONS} sessions are read")
             self._backlog, self._marks = list(newest.items())[:MOST_SESSIONS][::-1], marks
             return
         for table in self._message_tables:
@@ -136,6 +138,19 @@ class Rows:
                     self._mind_clock(self._progress.get(row["session_id"]), table, row["at"])
             self._due.update(dict.fromkeys(ids))
             self._marks[table] = last
+
+    def _drop_deleted(self, query: Query) -> None:
+        census = [
+            query(f"SELECT id, (SELECT count(*) FROM {table}) AS size FROM {table} ORDER BY rowid DESC LIMIT 1", ())
+            for table in self._session_tables
+        ]
+        if census != self._census:
+            known = list(self._facts)
+            for id in set(known) - {row["id"] for row in self._sessions(query, known)}:
+                self._log.drop(id)
+                for memory in (self._facts, self._progress, self._active):
+                    memory.pop(id, None)
+            self._census = census
 
     @staticmethod
     def _mind_clock(progress: _Progress | None, table: str, at: object) -> None:
@@ -231,7 +246,7 @@ class Rows:
                 start = created, ""
         for row in query(f"{times} DESC, id DESC LIMIT 1 OFFSET {most}", (id,)):
             if row["time_created"] >= start[0]:
-                self._omitted(f"only the last {most:,} messages of some sessions are read")
+                self._log.omitted(f"only the last {most:,} messages of some sessions are read")
                 start = row["time_created"], row["id"]
         return start
 
