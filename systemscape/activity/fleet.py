@@ -77,7 +77,7 @@ class Remote:
             limited=own.limited or mirror.cut or bool(link.skipped) or self.overdue,
             pending_files=own.pending_files if mirror.synced else own.files * mirror.heard,
             notes=(*filter(notes.get, notes), *own.notes),
-            hosts=(Host(mirror.host, mirror.heard, status),),
+            hosts=(Host(mirror.host, mirror.heard, status, bool(link.trouble and not mirror.heard)),),
         )
 
 

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import replace
+from functools import lru_cache
 
 from systemscape.model import Coverage, Event, Origin, Session
 from systemscape.text import plural
@@ -15,6 +16,7 @@ def alias(name: str) -> str:
     return f"{zlib.crc32(name.encode('utf-8', 'replace')):08x}"
 
 
+@lru_cache(maxsize=1024)
 def place_alias(district: str) -> str:
     number = int(alias(district), 16)
     return f"{_COLOURS[number & 15]}-{_SITES[number >> 4 & 15]}-{number >> 8 & 63}"
@@ -40,9 +42,16 @@ def veil_session(session: Session) -> Session:
 
 def veil_event(event: Event, district: str) -> Event:
     """A tool is named by what it does, as its own name can be a server's or a project's."""
-    origin = Origin(_harness(event.origin.agent), event.origin.session, place_alias(district), "", event.origin.host)
-    tool = event.tool and (event.action or "tool")
-    return replace(event, origin=origin, excerpt=b"", tool=tool and str(tool), paths=())
+    origin = _origin(event.origin.agent, event.origin.session, district, event.origin.host)
+    tool = event.tool and str(event.action or "tool")
+    return Event(
+        event.key, event.at, origin, event.kind, b"", event.offset, event.line, tool, event.action, event.cause
+    )
+
+
+@lru_cache(maxsize=256)
+def _origin(agent: str, session: str, district: str, host: str) -> Origin:
+    return Origin(_harness(agent), session, place_alias(district), "", host)
 
 
 def veil_coverage(coverage: Coverage) -> Coverage:

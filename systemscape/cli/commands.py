@@ -41,7 +41,7 @@ def run(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
             from systemscape.cli.status import status
 
             monitor.drain(backfill=False)
-            print(status(monitor.sessions(), tmux=args.tmux, ascii_only=args.ascii))
+            print(status(monitor.sessions(), monitor.coverage().hosts, tmux=args.tmux, ascii_only=args.ascii))
         elif args.command == "sources":
             from systemscape.cli.sources import print_sources
 

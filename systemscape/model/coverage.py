@@ -10,6 +10,7 @@ class Host(NamedTuple):
     name: str
     up: bool
     status: str  # "connected", or the cause in a few words
+    failed: bool = False  # it is down, and not just still connecting
 
 
 @dataclass(frozen=True, slots=True)

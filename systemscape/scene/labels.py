@@ -176,7 +176,8 @@ class Labeller:
         for tower in self._city.standing:
             islands.setdefault(tower.district, []).append(tower)
         for district, towers in list(islands.items())[:room]:
-            place = towers[0].session.place
+            first = towers[0].session
+            place = f"{first.host}:{first.place}" if first.host and first.place else first.place
             if not (place and any(one.lit for tower in towers if (one := still.placed.get(tower.session.id)))):
                 continue
             card = _nameplate(place, min(24, max(view.width // 5, 12)), self._look)

@@ -78,6 +78,8 @@ class App:
 
     def _refresh(self) -> None:
         self.watch.refresh()
+        if self.board.coverage.hosts:  # so that the header turns with the rows of a host that comes or goes
+            self._covered = -math.inf
         if self.widget.details:
             self.widget.details.refresh()
         self._stale, self._staged, self._text_due = False, False, True
@@ -95,10 +97,6 @@ class App:
         backlog = self._monitor.rest <= 0 and watch.everyone
         if self._stale and (not backlog or clock - self._refreshed >= _BACKLOG_REFRESH_SECONDS):
             self._refresh()
-        if (terminal.screen.look, self._monitor.private) != self._staging:
-            # A stage keeps its labels for a while, so private mode takes a new one.
-            self._staging = (terminal.screen.look, self._monitor.private)
-            tour.restage(terminal.screen.look, watch.sessions, watch.selected)
 
         second = int(time.time())
         if second == self._second and not terminal.owed and self._monitor.loading == self.board.loading:
@@ -145,9 +143,14 @@ class App:
             (board.tour.wait(clock) <= _SLACK_SECONDS and terminal.keeping_up)
             or terminal.owed
             or screen.scene is None
+            or screen.look != self._staging[0]
             or len(screen.scene[0].glyphs) != board.scene_rows
             or (not board.tour.rate and (text_changed or not self._staged))
         ):
+            if (screen.look, self._monitor.private) != self._staging:
+                # A stage keeps its labels for a while, so private mode takes a new one.
+                self._staging = (screen.look, self._monitor.private)
+                board.tour.restage(screen.look, self.watch.sessions, self.watch.selected)
             if not self._staged:
                 self._staged = True
                 board.tour.update(self.watch.sessions)

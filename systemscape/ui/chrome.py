@@ -30,7 +30,7 @@ _ALWAYS: Hints = (("q", "quit"), ("?", "help"))
 
 def warnings(coverage: Coverage, loading: bool) -> Line:
     """What the counts cannot be trusted for."""
-    down = [host.name for host in coverage.hosts if not host.up]
+    down = [host.name for host in coverage.hosts if host.failed]
     spans: list[Span] = []
     if down:
         spans.append((State.FAILED, f"{cut(', '.join(down), 24)} down" if len(down) < 3 else f"{len(down)} hosts down"))

@@ -35,7 +35,17 @@ def _feed_line(event: Event, owner: Session | None, now: float, widths: Widths, 
     )
     if columns < _ALIGNED_FROM_COLUMNS:
         return (("dim", f" {clock} "), ("place", fit(place, 12) + " " if columns >= 60 else ""), *said)
-    names = ((("dim", clock),), (), (("place", place),), (), (("dim", name),), (), (), (), ())
+    names = (
+        (("dim", clock),),
+        (),
+        (("place", place),),
+        (("dim", event.origin.host),),
+        (("dim", name),),
+        (),
+        (),
+        (),
+        (),
+    )
     return (*table.lay(names, widths._replace(agent=0, doing=0, spark=0, context=0), columns), GAP, *said)
 
 

@@ -65,9 +65,10 @@ def _coverage(coverage: Coverage) -> Iterator[urwid.Widget]:
     for fate, (number, noun) in gaps.items():
         if number:
             yield text((("warning", f"{plural(number, noun)} {fate}."),))
-    for host in coverage.hosts:
-        yield text(((None if host.up else State.FAILED, f"{host.name}: {host.status}"),))
-    for note in coverage.notes:
+    links = {f"{host.name}: {host.status}": host.failed for host in coverage.hosts}
+    for link, failed in links.items():
+        yield text(((State.FAILED if failed else None, link),))
+    for note in (note for note in coverage.notes if note not in links):
         yield labelled((("dim", "·"),), ((None, note),), 2)
     yield from _heading("Looked in") if coverage.roots else ()
     yield from (text((("dim", roots),)) for roots in looked_in(coverage.roots))

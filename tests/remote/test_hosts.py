@@ -142,6 +142,7 @@ def test_status_counts_a_host_that_is_reached_through_a_wrapper(network, tmp_pat
     wrapper = script(tmp_path / "enter", f'echo Welcome; echo \'{{"motd": 1}}\'; shift; exec {box.program} "$@"')
     done = network.run("status", "--ascii", "--remote", "devbox", "--remote-command", f"{wrapper} 'my container'")
     assert done.stdout == "? 1  * 1  + 1\n"
+    assert network.run("status", "--remote", "devbox", "--remote-command", "false").stdout == "· 0  1 host down\n"
 
 
 def test_in_private_mode_no_words_leave_the_host(network, tmp_path):

@@ -58,7 +58,7 @@ def test_wide_and_combining_text_keeps_every_row_its_width(columns):
 
 def test_a_label_names_the_district_worktree_and_host():
     shown = words(picture(staged([session("a", place="shop", title="Fix cart", worktree="feat-x", host="lab")])))
-    assert " shop " in shown
+    assert " lab:shop " in shown
     assert "lab: Fix cart [feat-x]" in shown
 
 

@@ -171,7 +171,11 @@ def test_what_was_not_read_shows_in_the_header_and_the_help(tmp_path):
 
 
 def test_a_host_that_is_down_is_named():
-    hosts = (Host("lab", False, "timed out"), Host("ci", True, "connected"))
+    hosts = (
+        Host("lab", False, "timed out", failed=True),
+        Host("new", False, "connecting"),
+        Host("ci", True, "connected"),
+    )
     assert [text for _, text in warnings(Coverage(hosts=hosts), loading=False)] == ["lab down"]
 
 
