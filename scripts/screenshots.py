@@ -6,12 +6,12 @@ import time
 from io import BytesIO
 from pathlib import Path
 
-from capture import DARK, LIGHT, Pane, Theme, render
+from capture import Pane, render
 
 DEMO = (sys.executable, "-m", "systemscape", "--demo")
-SCENE_SIZE, TEXT_SIZE, FILM_SIZE = (200, 56), (140, 40), (140, 40)
-FILM_CELL_WIDTH = 8
-FILM_FPS = 12
+SCENE_SIZE, TEXT_SIZE, FILM_SIZE = (200, 56), (160, 40), (160, 46)
+FILM_CELL_WIDTH = 7
+FILM_FPS = 10
 FILM_BYTES = 2_900_000
 FILM_QUALITY = 70
 PATIENCE_SECONDS = 15
@@ -30,9 +30,9 @@ def _await(pane: Pane, text: str) -> None:
         time.sleep(0.1)
 
 
-def _save(pane: Pane, path: Path, theme: Theme = DARK, wait: float = 1) -> None:
+def _save(pane: Pane, path: Path, wait: float = 1) -> None:
     time.sleep(wait)
-    render(pane.ansi(), pane.columns, pane.rows, theme).save(path, optimize=True)
+    render(pane.ansi(), pane.columns, pane.rows).save(path, optimize=True)
     print(path)
 
 
@@ -47,7 +47,6 @@ def stills(out: Path, hour: int, moment: float) -> None:
         pane.resize(*TEXT_SIZE)
         pane.press("f")
         _save(pane, out / "flat.png")
-        _save(pane, out / "flat-light.png", LIGHT)
         for key in ("Tab", "Enter"):
             pane.press(key)
         _await(pane, "Source:")
@@ -84,8 +83,8 @@ def main() -> None:
     parser.add_argument("--only", choices=("stills", "film"))
     parser.add_argument("--hour", type=int, choices=range(24), default=18, metavar="0..23", help="of the sky")
     parser.add_argument("--moment", type=float, default=22, help="seconds into the demo, for the stills")
-    parser.add_argument("--start", type=float, default=4, help="seconds into the demo, for the film")
-    parser.add_argument("--seconds", type=float, default=20, help="the film's longest length")
+    parser.add_argument("--start", type=float, default=5, help="seconds into the demo, for the film")
+    parser.add_argument("--seconds", type=float, default=22, help="the film's longest length")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     if args.only != "film":

@@ -108,7 +108,7 @@ class City:
                 tower = None
             if tower is None:
                 arrivals.append(session)
-                if needs_you(session) and not opening:
+                if needs_you(session):
                     self.fresh[session.id] = None
             elif tower.session is not session or not tower.goal or turned:
                 self._revise(tower, session, t)
@@ -117,6 +117,8 @@ class City:
             self._build(district, newcomers, t)
         if arrivals and len(arrivals) < len(self.towers) and self.founding(t):
             self._replan(self.layout.aspect)
+        if opening:  # a log that is still being read passes through old states, and none of that is news
+            self.fresh.clear()
         if changed or arrivals:
             self.standing = sorted((self.towers[id] for id in wanted), key=lambda tower: tower.session.urgency)
             self.living = [tower for tower in self.standing if tower.session.state is not State.ENDED]

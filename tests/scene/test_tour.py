@@ -4,6 +4,8 @@ from itertools import groupby, pairwise
 import pytest
 
 from systemscape.model import State
+from systemscape.scene.cells import Look
+from systemscape.scene.stage import Stage
 from systemscape.ui.encode import diff, encode
 from tests.scene.towns import picture, session, staged, tour, town, visible_share, words
 
@@ -102,8 +104,16 @@ def test_the_tour_breaks_off_smoothly_for_a_new_question():
 def test_a_question_that_was_seen_does_not_call_the_camera():
     stage = staged([session("a"), session("b")])
     picture(stage)
-    stage.update([session("a"), session("b", State.NEEDS_YOU, seen=True)], 1)
-    picture(stage, t=1)
+    stage.update([session("a"), session("b", State.NEEDS_YOU, seen=True)], 3)
+    picture(stage, t=3)
+    assert stage.subject is None
+
+
+def test_a_question_found_at_the_end_of_the_first_read_does_not_cut_the_overview_short():
+    stage = Stage(Look())
+    for t, state in ((0, State.WORKING), (0.2, State.NEEDS_YOU)):
+        stage.update([session("a"), session("b", state)], t)
+        picture(stage, t=t)
     assert stage.subject is None
 
 
