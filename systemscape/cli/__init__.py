@@ -6,12 +6,10 @@ import signal
 import sys
 from collections.abc import Mapping, Sequence
 
-_YOUNG_OBJECTS = 20_000  # between collections: imports and events are many, and hardly any are garbage
-
 
 def main(arguments: Sequence[str] | None = None, environ: Mapping[str, str] = os.environ) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core
-    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.disable()  # imports make no garbage; whatever runs for more than a blink turns it on again
     from systemscape.cli.arguments import parse
     from systemscape.cli.commands import run
 

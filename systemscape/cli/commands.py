@@ -1,6 +1,7 @@
 """From parsed arguments to a running command."""
 
 import argparse
+import gc
 import io
 import signal
 import sys
@@ -26,6 +27,9 @@ def run(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
         sys.stdout.reconfigure(errors="replace")
     gate = Gate(masking=not args.show_secrets)
     interactive = sys.stdout.isatty() and sys.stdin is not None and sys.stdin.isatty()
+    screen = interactive and args.command in (None, "view") and not (args.json or args.text)
+    if not screen and args.command != "status":  # a screen does this once its libraries are loaded
+        gc.enable()
     if args.command == "surface":
         from systemscape.cli import surface
 
@@ -33,7 +37,7 @@ def run(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
     if args.command == "view":
         from systemscape.cli.view import Output, view
 
-        output: Output = "json" if args.json else "screen" if interactive and not args.text else "text"
+        output: Output = "json" if args.json else "screen" if screen else "text"
         return view(args.path, args.format, output, gate, args.private, _options(args), environ)
 
     with _monitor(args, gate, environ) as monitor:
@@ -50,7 +54,7 @@ def run(args: argparse.Namespace, environ: Mapping[str, str]) -> int:
             from systemscape.cli import stream
 
             (stream.follow if args.follow else stream.print_document)(monitor)
-        elif args.text or not interactive:
+        elif not screen:
             from systemscape.cli.report import print_report
 
             print_report(monitor, ascii_only=args.ascii)

@@ -1,6 +1,5 @@
 """The live screens: one tick reads a slice of the logs, delivers alerts, and draws what changed."""
 
-import gc
 import math
 import time
 from collections.abc import Mapping
@@ -167,7 +166,6 @@ def run(monitor: Monitor, options: Options, environ: Mapping[str, str]) -> int:
     """Show the scene or flat mode until the user quits. Returns the exit status."""
     with open_terminal(options, environ) as terminal:
         app = App(monitor, options, terminal)
-        gc.freeze()  # what the imports made is never garbage, and a full collection would stall a frame
         try:
             return terminal.run(app)
         finally:

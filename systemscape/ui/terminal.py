@@ -1,6 +1,7 @@
 """The terminal and the loop: one owner that restores it on every exit, and one timer."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -109,6 +110,8 @@ class Terminal:
             self.screen.draw_screen(self.size, self._canvas)
 
     def run(self, program: Program) -> int:
+        gc.freeze()  # what the imports made is never garbage, and a full collection would stall a frame
+        gc.enable()
         self._program = program
         self._main.widget = program.widget
         for number, code in _EXIT_CODES.items():
