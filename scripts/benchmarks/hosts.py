@@ -20,8 +20,8 @@ SESSIONS_PER_HOST, ACTIVE_PER_HOST = 8, 4
 SESSION_BYTES = 400 * KIB  # together, more events than a host's share of the store
 KEY_PRESSES = 12
 VIEWS = (
-    ("tour", (), [("Space", " ", ("PAUSED", "TOUR"))]),
-    ("flat", ("--flat",), [("?", "?", ("Coverage", "x seen")), ("p", "p", ("PRIVATE", "storefront"))]),
+    ("tour", (), [("Space", " ", "PAUSED")]),
+    ("flat", ("--flat",), [("?", "?", "Coverage"), ("p", "p", "PRIVATE")]),
 )
 
 
@@ -49,9 +49,9 @@ def _toggle(program: Program, key: str) -> list[float]:
     return presses
 
 
-def _key_row(program: Program, measure: str, presses: list[float], signs: tuple[str, str]) -> Row:
-    """`signs` are what is on the screen after each press in turn."""
-    waits = [program.shown(signs[number % 2], since=at) for number, at in enumerate(presses)]
+def _key_row(program: Program, measure: str, presses: list[float], sign: str) -> Row:
+    """One press puts `sign` on the screen, and the next takes it off."""
+    waits = [program.shown(sign, since=at, on=number % 2 == 0) for number, at in enumerate(presses)]
     return Row(measure, 1000 * max(waits), "ms", 50, f"worst of {len(waits)}; median {1000 * median(waits):.0f} ms")
 
 
@@ -70,10 +70,10 @@ def hosts(bench: Bench) -> Iterator[Row]:
             before = sim.tally.events
             cost = program.watch(bench.seconds)
             load, rate = f"{view}, {count} hosts", (sim.tally.events - before) / bench.seconds
-            pressed = [(name, _toggle(program, key), signs) for name, key, signs in toggles]
+            pressed = [(name, _toggle(program, key), sign) for name, key, sign in toggles]
             filtered = program.press("/box\r")
             program.watch(1)
-            keys = [_key_row(program, f"{load}: {name} to screen", presses, signs) for name, presses, signs in pressed]
+            keys = [_key_row(program, f"{load}: {name} to screen", presses, sign) for name, presses, sign in pressed]
             program.shown(f" of {count * SESSIONS_PER_HOST} ", since=filtered)  # every host has arrived
             yield Row(f"{load}: peak memory", program.peak_mib, "MiB", 130, f"{rate:.1f} events a second from each")
             yield Row(f"{load}: processor", cost.percent, "%", None, f"{cost.frames_per_second:.1f} fps")

@@ -123,10 +123,13 @@ class Program:
                 raise Unmeasured("the program never came to rest")
         return max((at for at, percent in recent if percent > 100 * BUSY_SHARE), default=recent[0][0])
 
-    def shown(self, *texts: str, since: float = 0, patience: float = 10) -> float:
-        """Seconds from `since`, or from the start, until all of these were on the screen. Ask in order of time."""
+    def shown(self, *texts: str, since: float = 0, patience: float = 10, on: bool = True) -> float:
+        """Seconds from `since`, or from the start, until all of these were on the screen, or off it.
+
+        Ask in order of time.
+        """
         since = since or self.started
-        while self._emulated_to < since or not all(any(text in row for row in self._rows.values()) for text in texts):
+        while self._emulated_to < since or any(self._has(text) != on for text in texts):
             if self._unread:
                 self._emulate()
             elif time.monotonic() < since + patience:
@@ -134,6 +137,9 @@ class Program:
             else:
                 raise Unmeasured(f"{texts} was not on the screen within {patience:g} s")
         return self._emulated_to - since
+
+    def _has(self, text: str) -> bool:
+        return any(text in row for row in self._rows.values())
 
     def _emulate(self) -> None:
         self._emulated_to, data = self._unread.popleft()
