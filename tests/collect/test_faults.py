@@ -59,7 +59,8 @@ def test_binary_junk(tmp_path):
 
 
 def test_json_ten_thousand_deep(tmp_path):
-    deep = b'{"type":"user","message":' * 10_000 + b"0" + b"}" * 10_000
+    # Where Python is new enough to parse it, it is of the wrong shape for both files.
+    deep = b'{"type":"user","sessionId":"s","message":' * 10_000 + b"0" + b"}" * 10_000
     between(tmp_path, deep)
     put(tmp_path / ".claude/sessions/1.json", deep)
     texts, coverage = outcome(tmp_path)
