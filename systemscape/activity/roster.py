@@ -1,6 +1,7 @@
 """The sessions, judged and listed again only where something has changed."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
@@ -11,7 +12,7 @@ from systemscape.activity.member import Member
 from systemscape.activity.source import Source
 from systemscape.activity.states import Case, judge
 from systemscape.activity.store import Store
-from systemscape.activity.timeline import newest_first
+from systemscape.activity.timeline import Latest, Run, newest_first
 from systemscape.model import Event, Presence, Session, State
 
 Presences = Mapping[str, Sequence[tuple[Presence, Source]]]
@@ -32,18 +33,20 @@ class Roster:
         self._ended: list[Session] | None = None  # in order; None when one of them has changed
         self._editors: dict[str, Editor] = {}
         self._edits_changed = False
+        self._latest = Latest(self._runs)
 
     def living(self) -> set[Source]:
         return {ledger.journal.reader for member in self._living for ledger in member.ledgers}
 
     def events(self, session: str | None, start: float, end: float, limit: int | None) -> list[Event]:
-        members = self.members.values() if session is None else filter(None, [self.members.get(session)])
-        runs = [(ledger.latest, ledger.events) for member in members for ledger in member.ledgers]
-        return newest_first(runs, start, end, limit)
+        if session is None and limit and (start, end) == (0, math.inf):
+            return self._latest.take(limit)
+        return newest_first(self._runs(None if session is None else [session]), start, end, limit)
 
     def refresh(self, presences: Presences | None, *, living: bool = False, everyone: bool = False) -> bool:
         """Rebuild the sessions whose files have changed; judge again the living, or everyone. True if any differs."""
         changed = self._collect(self._presences if presences is None else presences)
+        self._latest.outdate([member.id for member in changed])
         different = self._gather(changed)
         due = changed.union(self.members.values() if everyone else self._living if living else ())
         for head in {member.head for member in due if member.id in self.members}:
@@ -64,6 +67,10 @@ class Roster:
                 sorted(filter(None, [member.session for member in self._living]), key=_urgency) + self._ended
             )
         return different
+
+    def _runs(self, sessions: Collection[str] | None) -> list[Run]:
+        members = self.members.values() if sessions is None else filter(None, map(self.members.get, sessions))
+        return [(ledger.latest, ledger.events) for member in members for ledger in member.ledgers]
 
     def _member(self, id: str) -> Member:
         return self.members.get(id) or self.members.setdefault(id, Member(id))

@@ -1,12 +1,19 @@
 """Measuring and cutting clean text in terminal cells."""
 
+import re
 import unicodedata
 
 _ASCII_FORMS = str.maketrans("…·×✗✓●↳—–‘’“”│─", "~.xx+*>--''\"\"|-")
+_NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u259f●✗✓]*")
+
+
+def is_narrow(text: str) -> bool:
+    """Whether each character is one cell wide and joins with nothing, so that the text needs no measuring."""
+    return _NARROW.fullmatch(text) is not None
 
 
 def width(text: str) -> int:
-    if text.isascii():
+    if text.isascii() or is_narrow(text):
         return len(text)
     import wcwidth  # slow to import, and most output never needs it
 
@@ -20,7 +27,7 @@ def cut(text: str, cells: int, ellipsis: str = "…") -> str:
     room = cells - width(ellipsis)
     if room < 0:
         return ""
-    if text.isascii():
+    if text.isascii() or is_narrow(text):
         return text[:room] + ellipsis
     import wcwidth
 

@@ -10,7 +10,7 @@ from systemscape.ui.compose import SCENE
 from systemscape.ui.flat import Flat
 from systemscape.ui.lines import Line, Sheet, faded
 from systemscape.ui.load import Load
-from systemscape.ui.table import Ruler
+from systemscape.ui.table import Table
 from systemscape.ui.tour import Tour
 from systemscape.ui.watch import Watch
 
@@ -34,8 +34,8 @@ class Board(Sheet):
         self.dimmed = False  # a dialog is over it
         self.scene_rows = 0  # 0 while there is no picture
         self.on_mouse: Callable[[int, int, int], None] = lambda button, column, row: None
-        self._table = Flat(watch)
-        self._ruler = Ruler(figures=False)
+        self._flat = Flat(watch)
+        self._strip = Table()
         self._demo: Line = (("badge", " DEMO "),) * demo
         self._legend = () if look.depth is Depth.NONE else chrome.legend(look.ascii_only)
         self._owners: list[str | None] = []  # the session of each row
@@ -68,12 +68,12 @@ class Board(Sheet):
             notice = chrome.notice(chrome.nothing_to_show(watch, self.coverage, columns, room), columns, room)
             body = [(line, None) for line in notice]
         elif flat:
-            body = self._table.lines(columns, room)
+            body = self._flat.lines(columns, room)
         else:
             strip_rows = min(max(rows // 12 + 1, 2), 5)
             self.scene_rows = room - strip_rows
             hole: Line = ((SCENE, " " * columns),)
-            body = [*[(hole, None)] * self.scene_rows, *chrome.strip(watch, self._ruler, columns, strip_rows)]
+            body = [*[(hole, None)] * self.scene_rows, *chrome.strip(watch, self._strip, columns, strip_rows)]
         if self.dimmed:
             body[self.scene_rows :] = [(faded(line), None) for line, _ in body[self.scene_rows :]]
         self._owners = [None, *(owner for _, owner in body)]

@@ -1,7 +1,6 @@
 """The lines around the picture: the header, the urgency strip, the legend, and what shows when there is no picture."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
@@ -9,13 +8,14 @@ from textwrap import wrap
 
 from systemscape.model import Band, Coverage, State
 from systemscape.text import cut
-from systemscape.ui import table
 from systemscape.ui.lines import Line, Span, join, line_width, spread
+from systemscape.ui.table import Table
 from systemscape.ui.theme import BAND_ROLES
 from systemscape.ui.watch import Watch
 from systemscape.ui.wording import looked_in
 
 _MARGIN: Span = (None, " ")
+_STATES = tuple(State)  # an enum is slow to go through
 _PROGRESS_CELLS = 16
 _NOTICE_CELLS = 72
 
@@ -82,24 +82,22 @@ def _header(counts: tuple[int, ...], calling: bool, must: Line, extras: Line, co
 
 
 def header(watch: Watch, notes: Line, load: str, mode: str, columns: int) -> Line:
-    tally = Counter(session.state for session in watch.everyone)
-    calling = any(session.calling for session in watch.everyone)
     clock = (
         ""
         if watch.day and not watch.replay
         else time.strftime("%H:%M" if watch.day else "%a %H:%M", time.localtime(watch.now))
     )
     extras = (("dim", load), ("dim" if mode == "TOUR" else "strong", mode), (None, clock))
-    return _header(tuple(tally[state] for state in State), calling, (*_badges(watch), *notes), extras, columns)
+    counts = tuple([watch.tally[state] for state in _STATES])
+    return _header(counts, watch.calling, (*_badges(watch), *notes), extras, columns)
 
 
-def strip(watch: Watch, ruler: table.Ruler, columns: int, rows: int) -> list[tuple[Line, str | None]]:
+def strip(watch: Watch, table: Table, columns: int, rows: int) -> list[tuple[Line, str | None]]:
     """The most urgent sessions, and the selected one whatever its rank."""
     shown = watch.sessions[:rows]
     if (chosen := watch.find(watch.selected)) and chosen not in shown:
         shown[-1:] = [chosen]
-    widths, now = ruler.measure(shown, columns), watch.now
-    lines = [(table.row(each, now, widths, columns, chosen=each.id == watch.selected), each.id) for each in shown]
+    lines = table.lines(shown, watch.now, columns, watch.selected)
     return [*lines, *[((), None)] * (rows - len(lines))]
 
 

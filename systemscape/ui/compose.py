@@ -1,24 +1,22 @@
 """Drawing: urwid's rows of text become cell arrays, and are laid over the scene's."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import wcwidth
 from numpy.typing import NDArray
 
 from systemscape.scene.cells import CLUSTER, DEFAULT, INDEXED, WIDE_TAIL, Cells
-from systemscape.text import to_ascii, width
+from systemscape.text import is_narrow, to_ascii, width
 
 SCENE = "scene"  # the display attribute of the cells that the scene shows through
 SPACE = ord(" ")
 
-Run = tuple[Hashable, object, bytes]  # of a canvas row: display attribute, character set, UTF-8
+Run = tuple[Hashable, Any, bytes]  # of a canvas row: display attribute, character set, UTF-8
 
-# Characters that are one cell wide and join with nothing, so that a run of them needs no measuring.
-_NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u259f●✗✓]*")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 _ASCII_DRAWING = str.maketrans("╭╮╰╯┌┐└┘├┤━▁▂▃▄▅▆▇█▌▐↑↓", "++++++++++=_.,:=+*#||^v")
 
@@ -35,13 +33,11 @@ class Layer:
 
     cells: Cells
     hole: NDArray[np.bool_]  # (rows, columns)
-    names: list[int]  # of the rows: equal for a row that the last layer had too
 
 
 class _Row(NamedTuple):
     planes: NDArray[np.uint32]  # (5, columns): glyph, foreground, background, style, hole
     clusters: list[str]
-    name: int
 
 
 def blank(columns: int, rows: int) -> Cells:
@@ -51,19 +47,29 @@ def blank(columns: int, rows: int) -> Cells:
     return Cells(np.full(shape, SPACE, np.uint32), colours, colours.copy(), np.zeros(shape, np.uint8), [])
 
 
+def printable(data: bytes, ascii_only: bool) -> str:
+    text = data.decode(errors="replace")
+    text = text if text.isprintable() else _CONTROLS.sub("", text)
+    return to_ascii(text.translate(_ASCII_DRAWING)) if ascii_only else text
+
+
+def graphemes(text: str) -> Iterator[tuple[str, int]]:
+    """Those that cover any cells, and how many."""
+    return ((grapheme, cells) for grapheme in wcwidth.iter_graphemes(text) if (cells := width(grapheme)))
+
+
 def _glyphs(text: str, clusters: list[str]) -> bytes:
     """One little-endian 32-bit glyph for each cell that the text covers."""
-    if _NARROW.fullmatch(text):
+    if is_narrow(text):
         return text.encode("utf-32-le")
     glyphs: list[int] = []
-    for grapheme in wcwidth.iter_graphemes(_CONTROLS.sub("", text)):
-        if cells := width(grapheme):
-            if len(grapheme) == 1:
-                glyphs.append(ord(grapheme))
-            else:
-                glyphs.append(CLUSTER + len(clusters))
-                clusters.append(grapheme)
-            glyphs += [WIDE_TAIL] * (cells - 1)
+    for grapheme, cells in graphemes(text):
+        if len(grapheme) == 1:
+            glyphs.append(ord(grapheme))
+        else:
+            glyphs.append(CLUSTER + len(clusters))
+            clusters.append(grapheme)
+        glyphs += [WIDE_TAIL] * (cells - 1)
     return np.array(glyphs, "<u4").tobytes()
 
 
@@ -78,12 +84,10 @@ class Typesetter:
 
     def layer(self, content: Iterable[Sequence[Run]]) -> Layer:
         known, self._rows = self._rows, {}
-        names: list[int] = []
         planes: list[NDArray[np.uint32]] = []
         clusters: list[str] = []
         for runs in map(tuple, content):
             row = self._rows[runs] = known.get(runs) or known.setdefault(runs, self._set(runs))
-            names.append(row.name)
             planes.append(row.planes)
             if row.clusters:
                 planes[-1] = row.planes.copy()
@@ -91,15 +95,14 @@ class Typesetter:
                 clusters += row.clusters
         glyphs, foreground, background, styles, hole = np.concatenate(planes, axis=1).reshape(5, len(planes), -1)
         cells = Cells(glyphs, foreground, background, styles.astype(np.uint8), clusters)
-        return Layer(cells, hole.astype(np.bool_), names)
+        return Layer(cells, hole.astype(np.bool_))
 
     def _set(self, runs: Sequence[Run]) -> _Row:
         clusters: list[str] = []
         pieces, pens = [], []
         # Spaces past the end make up a short row, and show whether a wide character straddles the edge.
         for attribute, _, data in (*runs, (None, None, b" " * (self._columns + 1))):
-            text = data.decode(errors="replace")
-            pieces.append(_glyphs(to_ascii(text.translate(_ASCII_DRAWING)) if self._ascii_only else text, clusters))
+            pieces.append(_glyphs(printable(data, self._ascii_only), clusters))
             pens.append((0, *self._pen_of(attribute), attribute == SCENE))
         planes = np.array(pens, np.uint32).T.repeat([len(piece) // 4 for piece in pieces], axis=1)
         planes[0] = np.frombuffer(b"".join(pieces), "<u4")
@@ -108,7 +111,7 @@ class Typesetter:
             edge -= 1
             planes[0, edge + 1] = SPACE
         planes[0, edge] = SPACE
-        return _Row(planes[:, : self._columns].copy(), clusters, hash(tuple(runs)))
+        return _Row(planes[:, : self._columns].copy(), clusters)
 
 
 def darken(cells: Cells) -> Cells:

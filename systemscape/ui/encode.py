@@ -1,15 +1,16 @@
 """Diffing two frames, and encoding the cells that changed as escapes, with no Python for each cell."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from systemscape.scene.cells import CLUSTER, DEFAULT, INDEXED, WIDE_TAIL, Cells, Style
-from systemscape.ui.compose import SPACE
+from systemscape.ui.compose import SPACE, Pen
 
+RESET_PEN = b"\x1b[m"
 _SHOWS_ON_SPACE = int(Style.UNDERLINE | Style.REVERSE)  # with these, even a space shows its foreground
 _STYLE_CODES = {Style.BOLD: 1, Style.FAINT: 2, Style.ITALIC: 3, Style.UNDERLINE: 4, Style.REVERSE: 7}
 _STYLE_MARK, _GLYPH_MARK = 1, 2  # bytes that hold the place of rare, long pieces
@@ -69,6 +70,18 @@ def _restyle(old: int, new: int) -> bytes:
         old &= ~int(Style.BOLD | Style.FAINT)
     codes += [code for style, code in _STYLE_CODES.items() if new & ~old & style]
     return f"\x1b[{';'.join(map(str, codes))}m".encode()
+
+
+@lru_cache(maxsize=4096)
+def pen_escape(pen: Pen) -> bytes:
+    """What takes up this pen, whichever was held before."""
+    codes = [b"", *(b"%d" % code for style, code in _STYLE_CODES.items() if pen.style & style)]
+    for words, colour in ((_FOREGROUNDS, pen.foreground), (_BACKGROUNDS, pen.background)):
+        if colour < INDEXED:
+            codes.append(words[colour >> 16].tobytes() + _GREEN_BLUES[colour & 0xFFFF].tobytes())
+        elif colour != DEFAULT:
+            codes.append(words[(colour >> 16) + (colour & 0xFF)].tobytes())
+    return b"\x1b[%bm" % b";".join(codes).replace(b"\0", b"")
 
 
 def _inked(glyphs: NDArray[np.uint32], styles: NDArray[np.uint8]) -> NDArray[np.bool_]:

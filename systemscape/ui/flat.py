@@ -1,23 +1,17 @@
 """Flat mode: sessions by urgency, over a live feed of events."""
 
-from bisect import bisect
-from collections.abc import Hashable, Iterator
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Hashable
 
-from systemscape.model import Event, Session, State
-from systemscape.model.events import FAULTS
+from systemscape.model import Event, Session
 from systemscape.text import fit
 from systemscape.ui import table
 from systemscape.ui.lines import GAP, Line
-from systemscape.ui.table import Widths
+from systemscape.ui.sparks import Sparks
+from systemscape.ui.table import Table, Widths
 from systemscape.ui.theme import BAND_ROLES
-from systemscape.ui.watch import Watch
-from systemscape.ui.wording import VERB_CELLS, event_text, is_old, text_role, title, verb, when
+from systemscape.ui.watch import Watch, count_living
+from systemscape.ui.wording import VERB_CELLS, event_text, text_role, title, verb, when
 
-_BUCKET_SECONDS = 180
-_BARS = "▁▂▃▄▅▆▇"
-_BAR_STEPS = (1, 4, 8, 16, 32, 64)  # events in a bucket: one scale for all sessions, so that they compare
 _FEED_FROM_ROWS = 12
 _AIRY_FROM_ROWS = 40
 _HEADINGS_FROM = (60, 12)  # columns, rows
@@ -49,49 +43,32 @@ def _feed_line(event: Event, owner: Session | None, now: float, widths: Widths, 
     return (*table.lay(names, widths._replace(agent=0, doing=0, spark=0, context=0), columns), GAP, *said)
 
 
-def sparkline(events: list[Event], last_bucket: int) -> Line:
-    """A bar for every three minutes, red where something failed."""
-    counts, roles = [0] * table.SPARK_CELLS, ["rule"] * table.SPARK_CELLS
-    for event in events:
-        index = min(int(event.at // _BUCKET_SECONDS) - last_bucket, 0) + table.SPARK_CELLS - 1
-        counts[index] += 1
-        if roles[index] != State.FAILED:
-            roles[index] = State.FAILED if event.cause in FAULTS else State.WORKING
-    bars = zip(roles, (_BARS[bisect(_BAR_STEPS, number)] for number in counts), strict=True)
-    return tuple((role, "".join(bar for _, bar in run)) for role, run in groupby(bars, key=itemgetter(0)))
-
-
 class Flat:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
-        self._ruler = table.Ruler(figures=True)
+        self._table = Table(Sparks(watch).of)
         self._top = 0  # the first session on screen
-        self._fed: dict[Hashable, Line] = {}  # the feed's lines, by all that they were made from
-        self._sparks: dict[str, tuple[tuple[int, int], Line]] = {}
+        self._layout: Hashable = None  # what every line of the feed was made for
+        self._fed: dict[str, tuple[object, tuple[Line, str | None]]] = {}  # by key, with what else it was made from
 
     def lines(self, columns: int, rows: int) -> list[tuple[Line, str | None]]:
         """Each with the session that a click on it selects."""
         watch = self._watch
-        sessions, now = watch.sessions, watch.now
+        sessions = watch.sessions
         headed = columns >= _HEADINGS_FROM[0] and rows >= _HEADINGS_FROM[1]
         airy = rows >= _AIRY_FROM_ROWS
         room = rows - headed
         if rows >= _FEED_FROM_ROWS:
             # The living may take three quarters of the screen, and the ended only fill up to two fifths.
-            living = sum(session.state is not State.ENDED for session in sessions)
+            living = count_living(sessions)
             room = min(max(living, rows * 2 // 5), rows * 3 // 4 - headed)
         elif len(sessions) > room > 2:
             room -= 1
         shown = self._scroll(sessions, room)
 
-        widths = self._ruler.measure(shown, columns)
+        listed, widths = self._table.lines(shown, watch.now, columns, watch.selected), self._table.widths
         lines: list[tuple[Line, str | None]] = [((), None)] * airy
-        lines += [(table.headings(widths, columns), None)] * headed
-        known, self._sparks = self._sparks, {}
-        for session in shown:
-            spark = self._spark(session, now, known) if widths.spark else ()
-            line = table.row(session, now, widths, columns, chosen=session.id == watch.selected, spark=spark)
-            lines.append((line, session.id))
+        lines += [(table.headings(widths, columns), None)] * headed + listed
 
         above, below = self._top, len(sessions) - self._top - len(shown)
         more = "".join(f" {arrow} {number} more " for arrow, number in (("↑", above), ("↓", below)) if number)
@@ -99,14 +76,19 @@ class Flat:
         lines.append(((("rule", "──"), ("dim", more), ("rule", "─" * (columns - 2 - len(more)))), None))
         return [*lines, *self._feed(widths, columns, max(0, rows - len(lines)))][:rows]
 
-    def _feed(self, widths: Widths, columns: int, rows: int) -> Iterator[tuple[Line, str | None]]:
-        known, self._fed, now = self._fed, {}, self._watch.now
-        for event in self._watch.feed(rows):
-            owner = self._watch.find(event.origin.session)
-            names = owner and (owner.place, owner.title)
-            version = (event.key, event.at, event.excerpt, is_old(event, now), names, widths, columns)
-            line = self._fed[version] = known.get(version) or _feed_line(event, owner, now, widths, columns)
-            yield line, owner.id if owner else None
+    def _feed(self, widths: Widths, columns: int, rows: int) -> list[tuple[Line, str | None]]:
+        watch, now = self._watch, self._watch.now
+        layout = (widths, columns, now // 60)  # with time, an event is given by its date
+        known = self._fed if layout == self._layout else {}
+        self._layout, self._fed, lines = layout, {}, []
+        for event in watch.feed(rows):
+            owner = watch.find(event.origin.session)
+            version, entry = (event, owner and owner.place, owner and owner.title), known.get(event.key)
+            if entry is None or entry[0] != version:
+                entry = version, (_feed_line(event, owner, now, widths, columns), owner.id if owner else None)
+            self._fed[event.key] = entry
+            lines.append(entry[1])
+        return lines
 
     def _scroll(self, sessions: list[Session], room: int) -> list[Session]:
         """Those on screen: the selection stays in view, and with none the most urgent do."""
@@ -114,15 +96,3 @@ class Flat:
         index = next((index for index, session in enumerate(sessions) if session.id == chosen), 0) if chosen else 0
         self._top = max(0, min(max(self._top, index - room + 1), index, len(sessions) - room))
         return sessions[self._top : self._top + room]
-
-    def _spark(self, session: Session, now: float, known: dict[str, tuple[tuple[int, int], Line]]) -> Line:
-        bucket = int(now // _BUCKET_SECONDS)
-        start = (bucket - table.SPARK_CELLS + 1) * _BUCKET_SECONDS
-        if session.latest < start:
-            return ()
-        version = (bucket, session.counts.events)
-        entry = known.get(session.id)
-        if entry is None or entry[0] != version:
-            entry = (version, sparkline(self._watch.events(session.id, start=start), bucket))
-        self._sparks[session.id] = entry
-        return entry[1]

@@ -1,12 +1,13 @@
 """Lines of styled spans, and a widget that shows a screenful of them for next to nothing."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from functools import partial
 
 import urwid
 
 from systemscape.text import cut, width
+from systemscape.ui.compose import Run
+from systemscape.ui.memo import Memo
 
 Span = tuple[str | None, str]  # a role of the theme, and clean text
 Line = tuple[Span, ...]
@@ -46,15 +47,14 @@ def spread(left: Line, right: Line, cells: int) -> Line | None:
     return (*left, (None, " " * room), *right) if room >= (2 if left and right else 0) else None
 
 
-@lru_cache(maxsize=512)
-def _runs(line: Line, columns: int) -> list[tuple[Hashable, Any, bytes]]:
+def _runs(columns: int, line: Line) -> list[Run]:
     return [(role, None, text.encode()) for role, text in clip(line, columns) if text]
 
 
 class _SheetCanvas(urwid.Canvas):
-    def __init__(self, lines: Sequence[Line], columns: int) -> None:
+    def __init__(self, rows: list[list[Run]], columns: int) -> None:
         super().__init__()
-        self._rows = [_runs(line, columns) for line in lines]
+        self._rows = rows
         self._columns = columns
 
     def cols(self) -> int:
@@ -70,7 +70,7 @@ class _SheetCanvas(urwid.Canvas):
         cols: int = 0,
         rows: int = 0,
         attr: Mapping[Hashable, Hashable] | None = None,
-    ) -> Iterator[list[tuple[Hashable, Any, bytes]]]:
+    ) -> Iterator[list[Run]]:
         wanted = self._rows[trim_top : trim_top + rows if rows else None]
         if not trim_left and cols in (0, self._columns) and not attr:
             return iter(wanted)
@@ -89,6 +89,8 @@ class Sheet(urwid.Widget):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[Line] = []
+        self._columns = 0
+        self._runs_of = Memo(partial(_runs, 0))
 
     def show(self, lines: list[Line]) -> bool:
         """Returns whether they differ from those shown."""
@@ -100,4 +102,6 @@ class Sheet(urwid.Widget):
 
     def render(self, size: tuple[int, int], focus: bool = False) -> urwid.Canvas:  # type: ignore[override]
         columns, rows = size
-        return _SheetCanvas(self.lines[:rows] + [()] * (rows - len(self.lines)), columns)
+        if columns != self._columns:
+            self._columns, self._runs_of = columns, Memo(partial(_runs, columns))
+        return _SheetCanvas(self._runs_of(self.lines[:rows] + [()] * (rows - len(self.lines))), columns)

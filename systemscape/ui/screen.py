@@ -1,4 +1,4 @@
-"""The urwid screen: it lays text over the scene, diffs against the last frame, and writes once."""
+"""The urwid screen: it shows text, alone or over the scene, and writes what changed at once."""
 
 import os
 import select
@@ -16,16 +16,16 @@ from systemscape.scene.cells import DEFAULT, INDEXED, Cells, Depth, Look, Style
 from systemscape.scene.reduction import reduce
 from systemscape.ui import theme
 from systemscape.ui.compose import Layer, Pen, Typesetter, blank, compose
-from systemscape.ui.encode import diff, encode
+from systemscape.ui.encode import RESET_PEN, diff, encode
 from systemscape.ui.link import Link
 from systemscape.ui.outlet import Outlet
-from systemscape.ui.scroll import Scroll
+from systemscape.ui.page import Page
 
 _BEGIN_UPDATE, _END_UPDATE = b"\x1b[?2026h", b"\x1b[?2026l"
 _HIDE_CURSOR, _SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 # Without wrapping, the last cell can be painted, and a glyph that a terminal thinks wider cannot scroll the screen.
 _WRAP_OFF, _WRAP_ON = b"\x1b[?7l", b"\x1b[?7h"
-_RESET_PEN, _ERASE = b"\x1b[m", b"\x1b[2J"
+_ERASE = b"\x1b[2J"
 _CANCEL = b"\x18\x1b\\"  # ends whatever escape was cut short
 _STOP_SECONDS = 0.5  # how long a stalled terminal may hold up the exit
 _ANSWER_SECONDS = 1.0
@@ -57,8 +57,8 @@ class Screen(urwid.display.raw.Screen):
         self._pen_of = lru_cache(maxsize=4096)(self._pen)
         self._typesetter: Typesetter | None = None
         self._layer: Layer | None = None
-        self._shown: Cells | None = None
-        self._shown_names: list[int] = []
+        self._shown: Cells | Page | None = None
+        self._size = (0, 0)
         self._cursor: tuple[int, int] | None = None
         self._shown_cursor: tuple[int, int] | None = None
         self._stopping = False
@@ -83,7 +83,7 @@ class Screen(urwid.display.raw.Screen):
             self._theme = palette
             self.register_palette(palette)
             self._pen_of.cache_clear()
-            self._typesetter = None
+            self.clear()
 
     def get_cols_rows(self) -> tuple[int, int]:
         columns, rows = super().get_cols_rows()
@@ -93,32 +93,35 @@ class Screen(urwid.display.raw.Screen):
         self._shown = self._layer = self._typesetter = None
 
     def draw_screen(self, size: tuple[int, int], canvas: urwid.Canvas) -> None:
-        if self._shown is not None and self._shown.glyphs.shape != size[::-1]:
+        if size != self._size or (self.scene is None) != isinstance(self._shown, Page):
             self.clear()
-        self._typesetter = self._typesetter or Typesetter(self._pen_of, size[0], self._look.ascii_only)
-        self._layer = self._typesetter.layer(canvas.content())
-        self._cursor = canvas.cursor
-        self.draw_scene()
+        self._size, self._cursor = size, canvas.cursor
+        if self.scene:
+            self._typesetter = self._typesetter or Typesetter(self._pen_of, size[0], self._look.ascii_only)
+            self._layer = self._typesetter.layer(canvas.content())
+            self.draw_scene()
+        elif self.started and not self.outlet.busy:
+            page = self._shown
+            if not isinstance(page, Page):
+                page = Page(self._pen_of, size[0], self._look.ascii_only)
+            self._present(page, page.turn(canvas.content()))
 
     def draw_scene(self) -> None:
         """Show the scene under the text as last drawn, at no cost in urwid. A busy terminal misses the frame."""
-        if self._layer is None or not self.started or self.outlet.busy:
-            return
-        frame = compose(self._layer, *self.scene) if self.scene else self._layer.cells
+        if self._layer and self.scene and self.started and not self.outlet.busy:
+            frame = compose(self._layer, *self.scene)
+            data = encode(frame, diff(self._shown if isinstance(self._shown, Cells) else blank(*self._size), frame))
+            self._present(frame, data and data + RESET_PEN)
+
+    def _present(self, shown: Cells | Page, data: bytes) -> None:
         opening = b""
         if self._shown is None:
-            self._shown, self._shown_cursor = blank(*frame.glyphs.shape[::-1]), None
-            opening = _HIDE_CURSOR + _WRAP_OFF + _RESET_PEN + _ERASE
-        elif not self.scene and (scroll := Scroll.between(self._shown_names, self._layer.names)):
-            self._shown, opening = scroll.apply(self._shown), scroll.escape()
-        self._shown_names = self._layer.names
-        if data := encode(frame, diff(self._shown, frame)):
-            data += _RESET_PEN
+            opening, self._shown_cursor = _HIDE_CURSOR + _WRAP_OFF + RESET_PEN + _ERASE, None
         if self._cursor and (opening or data or self._cursor != self._shown_cursor):
             data += b"\x1b[%d;%dH%b" % (self._cursor[1] + 1, self._cursor[0] + 1, _SHOW_CURSOR)
         elif self._shown_cursor and not self._cursor:
             data += _HIDE_CURSOR
-        self._shown, self._shown_cursor = frame, self._cursor
+        self._shown, self._shown_cursor = shown, self._cursor
         if self.link and self.scene and data:
             # On a fresh screen the question goes first, so that it measures the link and not the frame.
             question = self.link.ask(time.monotonic())

@@ -2,14 +2,9 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from systemscape.scene.cells import DEFAULT, Cells
-from systemscape.ui.compose import SPACE
-
+Row = TypeVar("Row")
 _LEAST_ROWS = 3  # fewer are as cheap to paint
 
 
@@ -34,14 +29,9 @@ class Scroll(NamedTuple):
         first, action = self.top + 1, b"L" if self.down > 0 else b"M"
         return b"\x1b[%d;%dr\x1b[%dH\x1b[%d%b\x1b[r" % (first, self.bottom, first, abs(self.down), action)
 
-    def apply(self, cells: Cells) -> Cells:
+    def apply(self, rows: list[Row], blank: Row) -> list[Row]:
         """What the terminal shows afterwards."""
-        after = Cells(
-            cells.glyphs.copy(), cells.foreground.copy(), cells.background.copy(), cells.styles.copy(), cells.clusters
-        )
-        planes: list[NDArray[np.integer]] = [after.glyphs, after.foreground, after.background, after.styles]
-        for plane, empty in zip(planes, (SPACE, DEFAULT, DEFAULT, 0), strict=True):
-            region = plane[self.top : self.bottom][:: 1 if self.down > 0 else -1]
-            region[abs(self.down) :] = region[: -abs(self.down)]
-            region[: abs(self.down)] = empty
-        return after
+        top, bottom, down = self
+        opened = [blank] * abs(down)
+        moved = opened + rows[top : bottom - down] if down > 0 else rows[top - down : bottom] + opened
+        return rows[:top] + moved + rows[bottom:]

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from systemscape.activity.states import INTERRUPTED
 from systemscape.model import Session, State
 from systemscape.text import age, count, plural, width
 from systemscape.ui.lines import Line, Span, clip, line_width
+from systemscape.ui.memo import Memo
 from systemscape.ui.wording import VERB_CELLS, place, state_role, title, within
 
 SPARK_CELLS = 10
@@ -41,7 +42,7 @@ class Widths(NamedTuple):
 _HEADINGS = ("  STATE", "AGE", "PROJECT", "HOST", "SESSION", "AGENT", "DOING", "30 MINUTES", "CONTEXT")
 _PRIORITIES = Widths(state=8, age=7, place=4, host=3, title=6, agent=2, doing=5, spark=1, context=0)
 _LEAST = Widths(_WORD_CELLS, 3, len("PROJECT"), 0, len("SESSION"), VERB_CELLS, 0, 0, 0)
-_RIGHT_ALIGNED = (Widths._fields.index("age"), Widths._fields.index("context"))
+_RIGHT_ALIGNED = [name in ("age", "context") for name in Widths._fields]
 
 
 def _context(session: Session) -> Line:
@@ -90,9 +91,13 @@ def _doing(session: Session, lasting: str, cells: int) -> Line:
 
 
 @lru_cache(maxsize=64)
-def _allocate(natural: Widths, columns: int) -> Widths:
+def _allocate(natural: Widths, columns: int, figures: bool) -> Widths:
     """Cap what the cells need to a share of the screen, and drop the columns that matter least."""
     roomy = columns >= 150
+    if columns < _WORDY_COLUMNS:
+        natural = natural._replace(state=_WORD_CELLS if columns >= 60 else _MARK_CELLS)
+    if not figures:
+        natural = natural._replace(spark=0, context=0)
     capped = natural._replace(
         place=min(natural.place, 28 if roomy else max(10, columns // 7 + 1)),
         host=min(natural.host, 12),
@@ -114,42 +119,19 @@ def _margin(columns: int) -> int:
     return int(columns >= 30)
 
 
-@lru_cache(maxsize=512)
-def _needs(session: Session) -> Widths:
-    state = 0 if session.certain else len("? ") + max(len(session.label) + session.calling, len("probably working"))
-    host = max(width(session.host), len("HOST")) if session.host else 0
-    titled = width(title(session)) + 2 * bool(session.parent)
-    context = max(line_width(_context(session)), len("CONTEXT")) if session.tokens.context else 0
-    spark = 0 if session.state is State.ENDED else SPARK_CELLS
-    return Widths(state, 0, width(place(session)), host, titled, width(session.agent), 0, spark, context)
-
-
-class Ruler:
-    """Chooses column widths. They shrink only as a minute turns, so that the table does not twitch."""
-
-    def __init__(self, *, figures: bool) -> None:
-        """`figures` asks for the sparkline and the context size."""
-        self._figures = figures
-        self._natural = _LEAST
-        self._minute = 0
-
-    def measure(self, sessions: Sequence[Session], columns: int) -> Widths:
-        minute = int(time.monotonic() // 60)
-        held = self._natural if minute == self._minute else _LEAST
-        natural = Widths(*map(max, zip(held, *map(_needs, sessions), strict=True)))
-        self._natural, self._minute = natural, minute
-        if columns < _WORDY_COLUMNS:
-            natural = natural._replace(state=_WORD_CELLS if columns >= 60 else _MARK_CELLS)
-        return _allocate(natural if self._figures else natural._replace(spark=0, context=0), columns)
+@lru_cache(maxsize=1024)
+def _cell(cell: Line, size: int, gap: int, right_aligned: bool) -> Line:
+    padding = max(0, size - line_width(cell)) if right_aligned else 0
+    return ((None, " " * (gap + padding)), *clip(cell, size - padding))
 
 
 def lay(cells: Sequence[Line], widths: Widths, columns: int) -> Line:
     spans: list[Span] = []
-    for index, (cell, size) in enumerate(zip(cells, widths, strict=True)):
+    gap = _margin(columns)
+    for cell, size, right_aligned in zip(cells, widths, _RIGHT_ALIGNED, strict=True):
         if size:
-            spans.append((None, " " * (_gap(columns) if spans else _margin(columns))))
-            padding = size - line_width(cell) if index in _RIGHT_ALIGNED else 0
-            spans += clip(((None, " " * padding), *cell), size)
+            spans += _cell(cell, size, gap, right_aligned)
+            gap = _gap(columns)
     return tuple(spans)
 
 
@@ -158,30 +140,76 @@ def headings(widths: Widths, columns: int) -> Line:
     return lay([(("dim", heading),) for heading in _HEADINGS], widths, columns)
 
 
-@lru_cache(maxsize=256)
-def _row(session: Session, waited: str, lasting: str, spark: Line, widths: Widths, columns: int, chosen: bool) -> Line:
-    over = session.state is State.ENDED
-    cells: tuple[Line, ...] = (
-        _state(session, widths.state),
-        ((state_role(session) if session.calling else "dim", waited),),
-        (("dim" if over else "place", session.place), ("dim", place(session).removeprefix(session.place))),
-        (("warning" if session.stale else "dim", session.host),),
-        (
-            ("dim", "↳ " * bool(session.parent)),
-            ("dim" if over else "strong" if session.calling else None, title(session)),
-        ),
-        (("dim", session.agent),),
-        _doing(session, lasting, widths.doing),
-        spark,
-        _context(session),
-    )
-    line = lay(cells, widths, columns)
-    if chosen:
-        return tuple((role if role == "alarm" else "selected", text) for role, text in clip(line, columns))
-    return line
+class _Row:
+    """Of one version of a session. Only its ages, its sparkline and its layout can change."""
+
+    def __init__(self, session: Session) -> None:
+        over = session.state is State.ENDED
+        self._session = session
+        self._names: tuple[Line, ...] = (
+            (("dim" if over else "place", session.place), ("dim", place(session).removeprefix(session.place))),
+            (("warning" if session.stale else "dim", session.host),),
+            (
+                ("dim", "↳ " * bool(session.parent)),
+                ("dim" if over else "strong" if session.calling else None, title(session)),
+            ),
+            (("dim", session.agent),),
+        )
+        self._context = _context(session)
+        self._version: Hashable = None
+        self.line: Line = ()
+        self.asked: Hashable = None  # what `update` was last called for
+        state = 0 if session.certain else len("? ") + max(len(session.label) + session.calling, len("probably working"))
+        place_cells, host, title_cells, agent = map(line_width, self._names)
+        context = max(line_width(self._context), len("CONTEXT")) if self._context else 0
+        spark = 0 if over else SPARK_CELLS
+        self.needs = Widths(
+            state, 0, place_cells, host and max(host, len("HOST")), title_cells, agent, 0, spark, context
+        )
+
+    def update(self, now: float, widths: Widths, columns: int, chosen: bool, spark: Line) -> None:
+        session = self._session
+        running = now - (session.doing_since or now) if session.state is State.WORKING else 0
+        waited, lasting = age(now - session.since), age(running) if running >= _BRIEF_SECONDS else ""
+        if self._version == (version := (waited, lasting, widths, columns, chosen, spark)):
+            return
+        when: Line = ((state_role(session) if session.calling else "dim", waited),)
+        doing = _doing(session, lasting, widths.doing)
+        line = lay((_state(session, widths.state), when, *self._names, doing, spark, self._context), widths, columns)
+        if chosen:
+            line = tuple((role if role == "alarm" else "selected", text) for role, text in clip(line, columns))
+        self._version, self.line = version, line
 
 
-def row(session: Session, now: float, widths: Widths, columns: int, *, chosen: bool, spark: Line = ()) -> Line:
-    running = now - (session.doing_since or now) if session.state is State.WORKING else 0
-    lasting = age(running) if running >= _BRIEF_SECONDS else ""
-    return _row(session, age(now - session.since), lasting, spark, widths, columns, chosen)
+class Table:
+    def __init__(self, spark_of: Callable[[Session], Line] | None = None) -> None:
+        """Without a source of sparklines, it leaves out the context size too."""
+        self.widths = _LEAST  # of the last lines
+        self._spark_of = spark_of
+        self._rows_of = Memo(_Row)
+        self._natural = _LEAST
+        self._minute = 0
+        self._measured: set[Widths] = set()  # the needs that `_natural` meets
+
+    def lines(
+        self, sessions: Sequence[Session], now: float, columns: int, selected: str | None
+    ) -> list[tuple[Line, str | None]]:
+        """Each with its session's id. All ages step together, once a second."""
+        rows, second = self._rows_of(sessions), int(now)
+        widths = self.widths = self._measure({row.needs for row in rows}, columns)
+        asked = (second, widths, columns, selected)
+        for session, row in zip(sessions, rows, strict=True):
+            if row.asked != asked:
+                row.asked = asked
+                spark = self._spark_of(session) if self._spark_of and widths.spark else ()
+                row.update(second, widths, columns, session.id == selected, spark)
+        return [(row.line, session.id) for session, row in zip(sessions, rows, strict=True)]
+
+    def _measure(self, needs: set[Widths], columns: int) -> Widths:
+        """Columns shrink only as a minute turns, so that the table does not twitch."""
+        if self._minute != (minute := int(time.monotonic() // 60)):
+            self._natural, self._minute, self._measured = _LEAST, minute, set()
+        if new := needs - self._measured:
+            self._natural = Widths(*map(max, self._natural, *new))
+            self._measured |= new
+        return _allocate(self._natural, columns, self._spark_of is not None)

@@ -2,9 +2,12 @@
 
 import heapq
 import math
-from collections.abc import Callable
+from bisect import bisect
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 
 from systemscape.activity import Day, Monitor
 from systemscape.model import Event, Session, State
@@ -18,6 +21,12 @@ _FIELDS: dict[str, Callable[[Session], str]] = {
     "host": lambda session: session.host or "local",
     "state": lambda session: f"{session.label} {session.state}",
 }
+_STATE = attrgetter("state")
+
+
+def count_living(sessions: Sequence[Session]) -> int:
+    """By urgency, the ended come last, the latest of them first."""
+    return bisect(sessions, False, key=lambda session: session.state is State.ENDED)
 
 
 def matches(session: Session, query: str) -> bool:
@@ -52,7 +61,8 @@ class Watch:
         self.everyone: list[Session] = []  # before the filter, by urgency
         self.sessions: list[Session] = []  # after it
         self.shown_day: Day | None = None  # the chosen day, or the latest active one if nothing is recent
-        self.active = False  # something is at work, or wants the user
+        self.tally: Counter[State] = Counter()  # of everyone
+        self.calling = False  # someone wants the user
         self.ticking_until = 0.0  # after this, no age is counted in seconds
         self._by_id: dict[str, Session] = {}
         self._feed: list[Event] = []
@@ -65,6 +75,10 @@ class Watch:
             return self.replay.moment
         return min(self.day.end - 1, self.monitor.clock()) if self.day else self.monitor.clock()
 
+    @property
+    def active(self) -> bool:
+        return self.calling or self.tally[State.WORKING] > 0
+
     def find(self, session_id: str | None) -> Session | None:
         return self._by_id.get(session_id or "")
 
@@ -75,9 +89,13 @@ class Watch:
             self.everyone, self.shown_day = self.monitor.current()
         self.sessions = [each for each in self.everyone if matches(each, self.query)] if self.query else self.everyone
         self._by_id = {session.id: session for session in self.everyone}
-        self.active = any(session.state is State.WORKING or session.calling for session in self.everyone)
-        latest = max((max(each.since, each.doing_since or 0) for each in self.everyone), default=0)
-        self.ticking_until = latest + 61
+        living = count_living(self.everyone)
+        self.tally = Counter(map(_STATE, self.everyone[:living]))
+        self.tally[State.ENDED] = len(self.everyone) - living
+        urgent = self.everyone[: self.tally[State.NEEDS_YOU] + self.tally[State.FAILED]]
+        self.calling = any(session.calling for session in urgent)
+        times = [max(each.since, each.doing_since or 0) for each in self.everyone[: living + 1]]
+        self.ticking_until = max(times, default=0) + 61
         if self.selected and all(session.id != self.selected for session in self.sessions):
             self.selected = None
         self._feed_limit = 0

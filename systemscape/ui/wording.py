@@ -30,14 +30,9 @@ def within(project: str, text: str) -> str:
     return f" {text}".replace(f" {project}/", " ")[1:] if len(project) > 1 else text
 
 
-def is_old(event: Event, now: float) -> bool:
-    """Whether its time of day alone would mislead."""
-    return now - event.at >= _DAY_SECONDS
-
-
 def when(event: Event, now: float, *, brief: bool = False) -> str:
-    """Its time of day, or else its date: in eight cells, or in six if brief."""
-    form = "%e %b" if is_old(event, now) else "%H:%M" if brief else "%H:%M:%S"
+    """Its time of day, or its date if that alone would mislead: in eight cells, or in six if brief."""
+    form = "%e %b" if now - event.at >= _DAY_SECONDS else "%H:%M" if brief else "%H:%M:%S"
     return time.strftime(form, time.localtime(event.at)).ljust(6 if brief else 8)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from systemscape.scene.cells import CLUSTER, DEFAULT, INDEXED, WIDE_TAIL, Style
 from systemscape.ui.compose import SCENE, Pen, Typesetter, blank, compose
 from systemscape.ui.encode import diff, encode
-from systemscape.ui.scroll import Scroll
+from systemscape.ui.page import Page
 
 COLUMNS, ROWS = 9, 3
 WIDTHS = {"a": 1, " ": 1, "%": 1, "▀": 1, "é": 1, "✓": 1, "q\u0301": 1, "x\u0323\u0302": 1, "漢": 2, "字": 2, "🚀": 2}
@@ -81,18 +81,47 @@ def test_a_terminal_shows_exactly_the_intended_cells(sequence):
         frame = compose(layer, as_cells(picture), 1)
         stream.feed(encode(frame, diff(shown, frame)) + b"\x1b[m")
         shown = frame
-
-        for y, row in enumerate(intended(picture, text)):
-            for x, (grapheme, pen) in enumerate(row):
-                cell = terminal.buffer[y][x]
-                assert unicodedata.normalize("NFC", cell.data) == unicodedata.normalize("NFC", grapheme)
-                if grapheme:
-                    flags = (cell.bold, cell.italics, cell.underscore, cell.reverse)
-                    assert flags == tuple(bool(pen.style & bit) for bit in (1, 4, 8, 16))
-                    assert cell.bg == COLOURS[pen.background]
-                    if grapheme != " " or cell.reverse or cell.underscore:
-                        assert cell.fg == COLOURS[pen.foreground]
+        assert_shows(terminal, intended(picture, text))
         assert encode(frame, diff(frame, compose(layer, as_cells(picture), 1))) == b""
+
+
+def assert_shows(terminal, rows):
+    for y, row in enumerate(rows):
+        for x, (grapheme, pen) in enumerate(row):
+            cell = terminal.buffer[y][x]
+            assert unicodedata.normalize("NFC", cell.data) == unicodedata.normalize("NFC", grapheme)
+            if grapheme:
+                flags = (cell.bold, cell.italics, cell.underscore, cell.reverse)
+                assert flags == tuple(bool(pen.style & bit) for bit in (1, 4, 8, 16))
+                assert cell.bg == COLOURS[pen.background]
+                if grapheme != " " or cell.reverse or cell.underscore:
+                    assert cell.fg == COLOURS[pen.foreground]
+
+
+runs = st.tuples(st.lists(graphemes, max_size=3), pens) | st.just(([" ", " "], Pen()))
+pages = st.lists(st.lists(runs, max_size=6), min_size=ROWS, max_size=ROWS)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(pages, st.lists(st.tuples(st.integers(0, ROWS - 1), st.integers(0, 5), st.lists(runs, max_size=2)), max_size=6))
+def test_a_terminal_shows_exactly_the_intended_text(rows, edits):
+    terminal = pyte.Screen(COLUMNS + 1, ROWS)  # in its last column, this emulator misplaces combining marks
+    stream = pyte.ByteStream(terminal)
+    page = Page(lambda pen: pen, COLUMNS, False)
+    for y, place, replacement in [(0, 0, []), *edits]:
+        rows[y][place : place + 1] = replacement
+        content = [[(pen, None, "".join(texts).encode()) for texts, pen in row] for row in rows]
+        stream.feed(page.turn(content))
+        typed = [[(text, pen) for texts, pen in row for text in texts] for row in rows]
+        assert_shows(terminal, [[*spread(row + [(" ", Pen())] * COLUMNS), (" ", Pen())] for row in typed])
+        assert page.turn([list(row) for row in content]) == b""
+
+
+def test_only_the_run_that_changed_is_retyped():
+    page = Page(lambda pen: pen, 20, False)
+    page.turn([[(Pen(), None, b"age "), (Pen(0x102030, INDEXED + 4, Style.BOLD), None, b"4s"), (Pen(), None, b" x")]])
+    row = [(Pen(), None, b"age "), (Pen(0x102030, INDEXED + 4, Style.BOLD), None, b"5s"), (Pen(), None, b" x")]
+    assert page.turn([row]) == b"\x1b[1;5H\x1b[;1;38;2;16;32;48;44m5s\x1b[m"
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -100,16 +129,10 @@ def test_a_terminal_shows_exactly_the_intended_cells(sequence):
 def test_rows_that_the_terminal_scrolls_end_up_as_intended(windows):
     terminal = pyte.Screen(6, 12)
     stream = pyte.ByteStream(terminal)
-    typesetter = Typesetter(lambda _: Pen(), 6, False)
-    shown, names = blank(6, 12), [0] * 12
+    page = Page(lambda _: Pen(), 6, False)
     for above, below, first in windows:
         lines = ["top"] * above + [f"漢{first + row}" for row in range(12 - above - below)] + ["foot"] * below
-        layer = typesetter.layer([[(None, None, line.encode())] for line in lines])
-        if scroll := Scroll.between(names, layer.names):
-            stream.feed(scroll.escape())
-            shown = scroll.apply(shown)
-        stream.feed(encode(layer.cells, diff(shown, layer.cells)))
-        shown, names = layer.cells, layer.names
+        stream.feed(page.turn([[(None, None, line.encode())] for line in lines]))
         assert [line.rstrip() for line in terminal.display] == lines
 
 
@@ -134,6 +157,7 @@ def test_ending_faint_keeps_bold():
 def test_control_characters_in_a_canvas_never_reach_the_terminal():
     frame = Typesetter(lambda _: Pen(), 8, False).layer([[(None, None, b"a\x1b[2J\x01\x02\x07b")]]).cells
     assert encode(frame, diff(blank(8, 1), frame)) == b"\x1b[1;1Ha[2Jb"
+    assert Page(lambda _: Pen(), 8, False).turn([[(None, None, b"a\x1b[2J\x01\x02\x07b")]]) == b"\x1b[1;1Ha[2Jb"
 
 
 def test_ascii_text_keeps_its_columns():

@@ -4,7 +4,7 @@ import pytest
 
 from systemscape.model import Clash, Session, State, Tokens
 from systemscape.ui.lines import line_width
-from systemscape.ui.table import Ruler, row
+from systemscape.ui.table import Table
 
 NOW = 1000
 BUSY = Session(
@@ -31,7 +31,7 @@ BUSY = Session(
 
 
 def words(session, columns):
-    line = row(session, NOW, Ruler(figures=True).measure([session], columns), columns, chosen=False)
+    [(line, _)] = Table(lambda _: ()).lines([session], NOW, columns, None)
     assert line_width(line) <= columns
     return " ".join("".join(text for _, text in line).split())
 

@@ -1,0 +1,59 @@
+"""Sparklines: a bar for every three minutes of a session, red where something failed."""
+
+from bisect import bisect
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+
+from systemscape.activity.store import EVENT_LIMIT
+from systemscape.model import Event, Session, State
+from systemscape.model.events import FAULTS
+from systemscape.ui.lines import Line, Span
+from systemscape.ui.table import SPARK_CELLS
+from systemscape.ui.watch import Watch
+
+_BUCKET_SECONDS = 180
+_BARS = "▁▂▃▄▅▆▇"
+_BAR_STEPS = (1, 4, 8, 16, 32, 64)  # events in a bucket: one scale for all sessions, so that they compare
+
+
+def _bar(events: list[Event]) -> Span:
+    failed = any(event.cause in FAULTS for event in events if event.cause)
+    return State.FAILED if failed else State.WORKING if events else "rule", _BARS[bisect(_BAR_STEPS, len(events))]
+
+
+@lru_cache(maxsize=256)
+def _merged(bars: Iterable[Span]) -> Line:
+    return tuple((role, "".join(bar for _, bar in run)) for role, run in groupby(bars, key=itemgetter(0)))
+
+
+class Sparks:
+    """Only the last bar is counted again at each event."""
+
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self._bucket = 0
+        # By session: how many events it has had in all, how many of them before this bucket, and its bars.
+        self._known: dict[str, tuple[int, int, Line]] = {}
+
+    def of(self, session: Session) -> Line:
+        bucket = int(self._watch.now // _BUCKET_SECONDS)
+        first = bucket - SPARK_CELLS + 1
+        if session.latest < first * _BUCKET_SECONDS:
+            return ()
+        if bucket != self._bucket:
+            self._bucket, self._known = bucket, {}
+        total, earlier, bars = self._known.get(session.id, (-1, -1, ()))
+        if total != session.counts.events:
+            total = session.counts.events
+            latest = self._watch.events(session.id, start=bucket * _BUCKET_SECONDS, limit=EVENT_LIMIT)
+            past = bars[:-1] if bars and earlier == total - len(latest) else self._past(session, first)
+            self._known[session.id] = total, total - len(latest), (bars := (*past, _bar(latest)))
+        return _merged(bars)
+
+    def _past(self, session: Session, first: int) -> Line:
+        buckets: dict[int, list[Event]] = {}
+        for event in self._watch.events(session.id, start=first * _BUCKET_SECONDS):
+            buckets.setdefault(int(event.at // _BUCKET_SECONDS), []).append(event)
+        return tuple(_bar(buckets.get(bucket, [])) for bucket in range(first, self._bucket))
