@@ -51,8 +51,8 @@ def _guessed_events(transcript: Transcript) -> list[Event]:
     gate = transcript.gate
     origin = Origin(GenericParser.format, gate.name(Path(transcript.path).name), source=gate.name(transcript.path))
     events = []
-    for message in transcript.walk():
-        record, kind = transcript.record(message.place.offset), _KINDS.get(message.role, Kind.EVENT)
+    for message in transcript:
+        record, kind = transcript.book.record(message.place.offset), _KINDS.get(message.role, Kind.EVENT)
         excerpt = gate.excerpt(message.text).encode()
         events.append(Event(str(record.offset), message.at, origin, kind, excerpt, record.offset, record.line))
     return events[::-1]

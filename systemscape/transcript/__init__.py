@@ -1,9 +1,21 @@
 """One whole log, for reading: detection, an index of offsets, branches, diagnostics and search. It knows no screen."""
 
-from systemscape.transcript.messages import Diagnostic, Form, Message, Part, Picture, Place, Refused, Role, Slip
+from systemscape.transcript.messages import (
+    END,
+    START,
+    Diagnostic,
+    Form,
+    Message,
+    Part,
+    Picture,
+    Place,
+    Refused,
+    Role,
+    Slip,
+)
 from systemscape.transcript.peeks import Peek, peek
-from systemscape.transcript.search import Phrase
-from systemscape.transcript.whole import END, START, Facts, Transcript
+from systemscape.transcript.phrases import Phrase
+from systemscape.transcript.whole import Facts, Transcript
 
 __all__ = [
     "END",

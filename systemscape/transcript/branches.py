@@ -41,7 +41,7 @@ class Tree(DeafLog):
         """Read on to the end of the tape for links alone, and work out the chosen branch, in steps."""
         while self._parser and self._reached < self._tape.size:
             trace = self._parser.trace
-            lines, self._reached, _, closed = self._tape.lines(self._reached, LINE_BYTES)
+            lines, self._reached, _, closed = yield from self._tape.lines(self._reached, LINE_BYTES)
             traced = None
             for self._offset, raw in lines:
                 try:

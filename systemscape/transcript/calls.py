@@ -43,12 +43,16 @@ def as_json(value: Any) -> str:
     return encode(value, orjson.OPT_INDENT_2).decode()
 
 
-def indented(raw: bytes) -> str:
+def _indented(raw: bytes) -> str:
     """A record laid out for reading, or as it is where it is not JSON."""
     try:
         return as_json(decode(raw))
     except ValueError:
         return raw.decode(errors="replace")
+
+
+def raw_part(raw: bytes, gate: Gate) -> Part:
+    return Part(Form.JSON, partial(_indented, raw), gate)
 
 
 def _diff(path: str, before: str, after: str, gate: Gate) -> str:

@@ -58,6 +58,9 @@ class Place(NamedTuple):
     ordinal: int = 0  # among the messages of that record
 
 
+START, END = Place(-1), Place(1 << 62)
+
+
 class Slip(NamedTuple):
     """A few rows of a long text."""
 

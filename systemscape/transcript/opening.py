@@ -1,7 +1,7 @@
 """From a path to what can be read: its format, its tape, and the earlier files that it continues."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -17,16 +17,19 @@ from systemscape.transcript import stores
 from systemscape.transcript.calls import encode
 from systemscape.transcript.generic import GenericParser, records_of
 from systemscape.transcript.messages import Refused
-from systemscape.transcript.tapes import PAGE_BYTES, WHOLE_LINE_BYTES, Line, RowTape, Tape, open_tape
+from systemscape.transcript.steps import complete
+from systemscape.transcript.storage import RowTape, open_tape
+from systemscape.transcript.tapes import PAGE_BYTES, WHOLE_LINE_BYTES, Line, Tape
 
 _HEAD_LINES = 8
 DETECTED_LINES = 64
+_SHORTEST_RECORD_BYTES = 48  # no harness fills a page with shorter ones
 _COMPANION_BYTES = 1 << 20
 _NO_RECORD = "no JSON record at its start; to read on all the same, name its format with --format"
 _UNRECOGNISED = "not a known agent log; name its format with --format, or try --format generic"
 
 
-def format_names() -> list[str]:
+def _format_names() -> list[str]:
     return [*harnesses.formats(), GenericParser.format]
 
 
@@ -39,11 +42,12 @@ class Reel:
     base: int = 0  # the offset of its first byte in the transcript: always the start of a page
     _companions: dict[str, bytes] = field(default_factory=dict)
     _head: list[Line] = field(default_factory=list)
+    _head_of_size = 0
 
     @property
     def head(self) -> list[Line]:
-        if len(self._head) < _HEAD_LINES:
-            self._head = list(islice(_lines(self.tape, PAGE_BYTES), _HEAD_LINES))
+        if len(self._head) < _HEAD_LINES and self._head_of_size != self.tape.size:
+            self._head, self._head_of_size = list(islice(self.tape.opening(), _HEAD_LINES)), self.tape.size
         return self._head
 
     def start(self, log: Log) -> Parser:
@@ -61,16 +65,17 @@ class Opened:
     reels: list[Reel]  # oldest first; the last is the file that was asked for
     warnings: list[str] = field(default_factory=list)
     session: str | None = None  # of a database
+    ending: Reel | None = None  # the last few records alone, to show while the rest loads
 
 
-def _lines(tape: Tape, whole_bytes: int = WHOLE_LINE_BYTES) -> Iterator[Line]:
+def _lines(tape: Tape) -> Iterator[bytes]:
     start = 0
     while start < tape.size:
-        lines, start, *_ = tape.lines(start, whole_bytes)
-        yield from lines
+        lines, start, *_ = complete(tape.lines(start, PAGE_BYTES))
+        yield from (raw for _, raw in lines)
 
 
-def values_of(lines: Iterator[bytes]) -> Iterator[Any]:
+def values_of(lines: Iterable[bytes]) -> Iterator[Any]:
     for line in lines:
         with suppress(ValueError):
             yield decode(line)
@@ -82,8 +87,8 @@ def objects_among(values: list[Any]) -> list[Json]:
 
 def _document(tape: Tape) -> list[Any]:
     """The one value of a file that is laid out over many lines, if it is such a file."""
-    first = next(_lines(tape, PAGE_BYTES), (0, b""))[1]
-    if not first.lstrip(b"\xef\xbb\xbf \t").startswith((b"{", b"[")) or list(values_of(iter([first]))):
+    first = next(tape.opening(), (0, b""))[1]
+    if not first.lstrip(b"\xef\xbb\xbf \t").startswith((b"{", b"[")) or list(values_of([first])):
         return []
     if tape.loading and tape.size <= WHOLE_LINE_BYTES:
         tape.load_to(WHOLE_LINE_BYTES + 1)
@@ -92,25 +97,24 @@ def _document(tape: Tape) -> list[Any]:
         if len(first.strip()) <= len(b"\xef\xbb\xbf{"):
             raise Refused(f"a JSON document of more than {WHOLE_LINE_BYTES >> 20} MiB")
         return []
-    return list(values_of(iter([tape.read(0, tape.size)])))
+    return list(values_of([tape.read(0, tape.size)]))
 
 
 def parser_of(format: str) -> type[Parser]:
     if format == GenericParser.format:
         return GenericParser
     if format not in harnesses.formats():
-        raise Refused(f"unknown format; the formats are {', '.join(format_names())}")
+        raise Refused(f"unknown format; the formats are {', '.join(_format_names())}")
     return harnesses.formats()[format][1]
 
 
 def _open_database(path: str, format: str, session: str | None) -> Opened:
-    parser, newest = stores.recognise(path, map(parser_of, harnesses.formats() if format == "auto" else [format]))
+    parsers = map(parser_of, harnesses.formats() if format == "auto" else [format])
+    parser, newest, ending = stores.recognise(path, parsers)
     session = session or newest
-    if session is None:
-        raise Refused("the database holds no session")
     if not (tape := stores.session_tape(path, parser, session)).size:
         raise Refused(tape.problem or "the database holds no such session")
-    return Opened([Reel(tape, parser)], session=session)
+    return Opened([Reel(tape, parser)], session=session, ending=Reel(ending, parser) if session == newest else None)
 
 
 def _open_file(path: str, format: str, held: ExitStack) -> Opened:
@@ -118,7 +122,7 @@ def _open_file(path: str, format: str, held: ExitStack) -> Opened:
     tape = open_tape(path)
     held.callback(tape.close)
     document = _document(tape)
-    values = document or list(values_of(raw for _, raw in islice(_lines(tape, PAGE_BYTES), DETECTED_LINES)))
+    values = document or list(values_of(raw for _, raw in islice(tape.opening(), DETECTED_LINES)))
     if not values and (format == "auto" or (tape.problem and not tape.size)):
         raise Refused(tape.problem or (_NO_RECORD if tape.size else "it is empty"))
     detected = harnesses.detect(objects_among(values))
@@ -131,8 +135,10 @@ def _open_file(path: str, format: str, held: ExitStack) -> Opened:
     if detected and parser.format not in (detected, GenericParser.format):
         opened.warnings.append(f"it looks like {detected}, and not {parser.format}")
 
-    if parser is GenericParser and len(values) == 1 and tape.line(0)[1] >= tape.size - 1:
-        document = [value for value in values_of(iter([tape.line(0)[0]])) if records_of(value) != [value]]
+    if parser is not GenericParser:
+        tape.shortest = _SHORTEST_RECORD_BYTES
+    elif len(values) == 1 and not document and tape.size <= WHOLE_LINE_BYTES:
+        document = [value for value in values_of([tape.read(0, tape.size)]) if records_of(value) != [value]]
     if document:
         records = records_of(document[0]) if parser is GenericParser else document
         rows = ((number, encode(record)) for number, record in enumerate(records))
@@ -160,13 +166,13 @@ def _bases(path: str, header: Json, held: ExitStack) -> list[Tape]:
             tape.load_to(base.size)
             ends_a_line = tape.read(base.size - 1, 1) == b"\n"
             tape.size, tape.problem, tape.loading = min(tape.size, base.size), "", False
-            lineage.check(ends_a_line, (raw for _, raw in _lines(tape, PAGE_BYTES)))
+            lineage.check(ends_a_line, _lines(tape))
             tapes.insert(0, tape)
         held.enter_context(chain.pop_all())
     return tapes
 
 
-def first_bytes(path: str) -> bytes:
+def _first_bytes(path: str) -> bytes:
     """Raises Refused for a file that must not be opened."""
     if harnesses.is_auth(path):
         raise Refused("a credential file, which is never opened")
@@ -180,11 +186,11 @@ def open_reels(path: str, format: str, session: str | None) -> Opened:
         if format != "auto":
             parser_of(format)
         with ExitStack() as held:
-            is_database = first_bytes(path) == stores.SIGNATURE
+            is_database = _first_bytes(path) == stores.SIGNATURE
             opened = _open_database(path, format, session) if is_database else _open_file(path, format, held)
             held.pop_all()
     except OSError as error:
         raise Refused(error.strerror or str(error)) from None
     for earlier, later in zip(opened.reels, opened.reels[1:], strict=False):
-        later.base = earlier.base + (earlier.tape.size // PAGE_BYTES + 1) * PAGE_BYTES
+        later.base = earlier.base + earlier.tape.pages * PAGE_BYTES
     return opened

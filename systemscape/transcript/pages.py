@@ -6,17 +6,17 @@ across the edge of a page, and any page can be shown before the rest of the file
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from systemscape.model import Action, Cause, NestedCall, Sink, Tokens, Wait
 from systemscape.model.events import FAULTS
 from systemscape.text import Gate
-from systemscape.transcript.calls import Call, indented
+from systemscape.transcript.calls import Call, raw_part
 from systemscape.transcript.listener import DeafLog, DeafSink, feed
 from systemscape.transcript.messages import INTERRUPTED, Form, Message, Part, Picture, Place, Role
 from systemscape.transcript.opening import Reel
-from systemscape.transcript.tapes import PAGE_BYTES, Line, Tape
+from systemscape.transcript.steps import Steps
+from systemscape.transcript.tapes import Line, Tape
 
 _LABEL_CHARS = 60
 _SPENDERS = (Role.REPLY, Role.TOOL, Role.REASONING, Role.COMPACTION)
@@ -40,21 +40,23 @@ class _Draft:
     remarks: tuple[str, ...] = ()
 
 
-def _nearest(tape: Tape, pages: range) -> list[Line]:
+def _nearest(tape: Tape, pages: range) -> Steps[list[Line]]:
     """The lines of the first of these pages in which any line starts."""
-    start = next((start for page in pages if (start := tape.first_line(page)) is not None), None)
-    return [] if start is None else tape.lines(start).lines
+    start = yield from tape.nearest(pages)
+    return [] if start is None else (yield from tape.lines(start)).lines
 
 
-def read_page(reel: Reel, number: int, late: Sequence[int], gate: Gate, private: bool) -> Page:
+def read_page(reel: Reel, number: int, late: Sequence[int], gate: Gate, private: bool) -> Steps[Page]:
     """`late` are the offsets of results, further on, whose calls are in this page."""
     tape = reel.tape
-    own = _nearest(tape, range(number, number + 1))
+    own = yield from _nearest(tape, range(number, number + 1))
     if not own:
         return Page([], {}, set(), {}, 0)
-    before = _nearest(tape, range(number - 1, -1, -1))
-    after = _nearest(tape, range(number + 1, tape.size // PAGE_BYTES + 1))
-    after += [(offset, tape.line(offset)[0]) for offset in sorted(set(late)) if offset > (after or own)[-1][0]]
+    before = yield from _nearest(tape, range(number - 1, -1, -1))
+    after = yield from _nearest(tape, range(number + 1, tape.pages))
+    for offset in sorted(set(late)):
+        if offset > (after or own)[-1][0]:
+            after = [*after, (offset, (yield from tape.line(offset))[0])]
     scribe = _Scribe(reel, gate, private)
     scribe.read([line for line in reel.head if line[0] < (before or own)[0][0]])
     scribe.forget()
@@ -209,7 +211,7 @@ class _Scribe(DeafLog):
         message.label = problem or ""
         if not self._private:
             message.label = problem or self._gate.excerpt(self._identities.get(offset, ("",))[0], _LABEL_CHARS)
-            message.parts = [Part(Form.JSON, partial(indented, raw), self._gate)]
+            message.parts = [raw_part(raw, self._gate)]
         return message
 
     def _finish(self, draft: _Draft) -> Message:

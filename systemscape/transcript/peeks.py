@@ -58,7 +58,7 @@ def peek(path: str, gate: Gate) -> Peek:
     except (OSError, Corrupt, Torn):
         return Peek()
     lines = start.split(b"\n")[:DETECTED_LINES]
-    format = harnesses.detect(objects_among(list(values_of(iter(lines)))))
+    format = harnesses.detect(objects_among(list(values_of(lines))))
     if format is None:
         return Peek()
     heard = _Opening()

@@ -3,75 +3,20 @@
 Only clean, masked text can match.
 """
 
-import re
-from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any
 
 from systemscape.model import Sink
+from systemscape.transcript.book import Book, Walk
 from systemscape.transcript.calls import encode
 from systemscape.transcript.generic import GenericParser
 from systemscape.transcript.listener import DeafLog, DeafSink, feed
-from systemscape.transcript.messages import INTERRUPTED, Message
+from systemscape.transcript.messages import INTERRUPTED, Place
 from systemscape.transcript.opening import Reel
-from systemscape.transcript.survey import Survey
+from systemscape.transcript.phrases import Phrase
+from systemscape.transcript.steps import Steps
 from systemscape.transcript.tapes import PAGE_BYTES
 
-_WORDS = re.compile(r"[A-Za-z0-9_]+|[^\x00-\x7f]")
 _SMALL_BYTES, _LARGE_BYTES = 1 << 20, 32 << 20
-_MOST_WORDS = 12
-_GAP_BYTES = 32  # between two words, for each character there: JSON escapes, twice over, and colour codes
-
-
-def _spellings(word: str) -> set[bytes]:
-    """How JSON may hold a word, in bytes whose ASCII is in lower case."""
-    if word.isascii():
-        return {word.lower().encode()}
-    spellings = set()
-    for form in (word, word.lower(), word.upper()):
-        units = form.encode("utf-16-be").hex(" ", 2).split()
-        spellings.add(form.encode().lower())
-        spellings |= {"".join(f"{slash}u{unit}" for unit in units).encode() for slash in ("\\", "\\\\")}
-    return spellings
-
-
-class Phrase:
-    """Literal text, in any case."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.pattern = re.compile(re.escape(text), re.IGNORECASE)
-        words = list(_WORDS.finditer(text))[:_MOST_WORDS]
-        self._words = [_spellings(word[0]) for word in sorted(words, key=lambda word: -len(word[0]))]
-        # Words of a longer phrase may come from a name, as "exit code 1" does.
-        self._name = text.lower() if re.fullmatch(r"\w+", text, re.ASCII) else ""
-        self._as_value = re.compile(self._name.encode() + rb'(?!\w{0,64}+":)')
-        self._pairs = [
-            re.compile(
-                b"(?:%s).{0,%d}?(?:%s)"
-                % (
-                    b"|".join(map(re.escape, _spellings(first[0]))),
-                    _GAP_BYTES * max(1, second.start() - first.end()),
-                    b"|".join(map(re.escape, _spellings(second[0]))),
-                )
-            )
-            for first, second in pairwise(words)
-        ]
-
-    def is_in(self, message: Message) -> bool:
-        return bool(self.pattern.search(message.label) or self.pattern.search(message.text))
-
-    def may_name(self, names: Iterable[str]) -> bool:
-        return any(self._name in str(name).lower() for name in names)
-
-    def may_be_in(self, raw: bytes, *, in_names: bool = True) -> bool:
-        """False if no record in these bytes holds the phrase; without `in_names`, other than in a field's name."""
-        raw = raw.lower()
-        return (
-            all(any(spelling in raw for spelling in word) for word in self._words)
-            and (in_names or self._as_value.search(raw) is not None)
-            and all(pair.search(raw) for pair in self._pairs)
-        )
 
 
 class _Words(DeafLog, DeafSink):
@@ -100,30 +45,54 @@ class _Words(DeafLog, DeafSink):
         self.heard.append(message)
 
 
-def _spoken(reel: Reel, start: int) -> bytes:
+def _spoken(reel: Reel, start: int) -> Steps[bytes]:
     """What the messages of a page are made from, as JSON. This is far quicker than making them."""
     words = _Words()
     parser = reel.start(words)
-    for offset, line in (*reel.head[: bool(start)], *reel.tape.lines(start).lines):
+    for offset, line in (*reel.head[: bool(start)], *(yield from reel.tape.lines(start)).lines):
         feed(parser, line, offset)
     return encode(words.heard)
 
 
-def may_hold(phrase: Phrase, survey: Survey, page: int, log_bytes: int, *, whole_records: bool) -> bool | None:
-    """Whether the lines that start in a page may hold the phrase; None if no line starts there.
-
-    The larger the log, the more is ruled out by its bytes.
-    """
+def _may_hold(book: Book, phrase: Phrase, offset: int) -> Steps[bool]:
+    """Whether the lines from this one to the end of its page may hold the phrase. A larger log has quicker looks."""
+    survey, start = book.within(offset)
     reel = survey.reel
-    if (start := reel.tape.first_line(page)) is None:
-        return None
-    if log_bytes <= _SMALL_BYTES:
+    if book.size <= _SMALL_BYTES:
         return True
-    if whole_records or reel.parser is GenericParser:
-        return phrase.may_be_in(reel.tape.page_bytes(start))
-    if log_bytes > _LARGE_BYTES:
+    if book.everything or reel.parser is GenericParser:
+        return phrase.may_be_in((yield from reel.tape.page_bytes(start)))
+    if book.size > _LARGE_BYTES:
         # The only names of fields that a message shows are those of a call's arguments.
         names = survey.argument_names if survey.reached > start + PAGE_BYTES else None
-        if not phrase.may_be_in(reel.tape.page_bytes(start), in_names=names is None or phrase.may_name(names)):
+        in_names = names is None or phrase.may_name(names)
+        if not phrase.may_be_in((yield from reel.tape.page_bytes(start)), in_names=in_names):
             return False
-    return phrase.may_be_in(_spoken(reel, start))
+    return phrase.may_be_in((yield from _spoken(reel, start)))
+
+
+def search(book: Book, phrase: Phrase, place: Place, *, backward: bool = False, until: Place | None = None) -> Walk:
+    """The messages past a place that hold the phrase, as far as the page of `until`."""
+    signs: dict[int, bool] = {}  # by the offset of a page's first line
+
+    def has_sign(offset: int) -> Steps[bool]:
+        if offset not in signs:
+            signs[offset] = yield from _may_hold(book, phrase, offset)
+        return signs[offset]
+
+    for number in book.numbers(place, backward=backward):
+        if until and (number < until.offset // PAGE_BYTES if backward else number > until.offset // PAGE_BYTES):
+            return
+        survey, start = book.within(number * PAGE_BYTES)
+        tape, base, page = survey.reel.tape, survey.reel.base, start // PAGE_BYTES
+        if (own := tape.first_line(page)) is not None:
+            # A page's messages may end in the next page that has a line, so a sign there counts too.
+            after = yield from tape.nearest(range(page + 1, tape.pages))
+            if (
+                page in survey.late
+                or (yield from has_sign(base + own))
+                or (after and (yield from has_sign(base + after)))
+            ):
+                for message in book.in_page(number, place, backward=backward):
+                    yield message if message and phrase.is_in(message) else None
+        yield None

@@ -15,7 +15,7 @@ from systemscape.transcript.listener import NOT_JSON, DeafLog, DeafSink, feed
 from systemscape.transcript.opening import Reel
 from systemscape.transcript.tapes import PAGE_BYTES
 
-MOST_DIAGNOSTICS = 200  # kinds of them, for each file
+_MOST_DIAGNOSTICS = 200  # kinds of them, for each file
 _MOST_OPEN_CALLS = _MOST_NAMES = 4096
 _UNFINISHED = "the last line is unfinished"
 
@@ -56,9 +56,10 @@ class Survey(DeafLog, DeafSink):
         self.reunited: dict[int, int] = {}
         self.late: dict[int, list[int]] = {}  # the offsets of those results, by the page of the call
         self.reached = 0  # bytes of the tape that have been read
-        self.silent: set[int] = set()  # pages that were read ahead of the survey, and hold only hidden records
-        self._voiced: set[int] = set()  # the pages in which a message may begin
-        self._spoke = False  # one may begin in the page being read
+        self.silent: set[int] = set()  # whole pages in which no message begins but hidden ones
+        self.empty: set[int] = set()  # those of them in which no record begins
+        self._voiced = self._filled = -1  # the last pages in which a message may begin, and a record does
+        self._spoke = False  # a message may begin in the chunk being read
         self._faults: dict[tuple[str, str], Fault] = {}
         self._unfinished = False
         self._open_calls: dict[str, int] = {}
@@ -76,7 +77,7 @@ class Survey(DeafLog, DeafSink):
         tape, parser = self.reel.tape, self._parser
         self._unfinished = False
         while self.reached < tape.size and not self._unfinished:
-            lines, end, newlines, closed = tape.lines(self.reached, LINE_BYTES)
+            lines, end, newlines, closed = yield from tape.lines(self.reached, LINE_BYTES)
             self._chunk_offsets.append(self.reached)
             self._chunk_lines.append(self._line)
             for self._offset, raw in lines:
@@ -85,8 +86,10 @@ class Survey(DeafLog, DeafSink):
                         self._unfinished, end = True, self._offset
                     else:
                         self._fault(problem)
-            if self._spoke:
-                self._voiced.add(self.reached // PAGE_BYTES)
+            page = self.reached // PAGE_BYTES
+            self._voiced, self._filled = page if self._spoke else self._voiced, page if lines else self._filled
+            self.silent.update(range(page + (self._voiced == page), end // PAGE_BYTES))
+            self.empty.update(range(page + (self._filled == page), end // PAGE_BYTES))
             self._line, self._spoke = self._line + newlines, False
             self.reached = end
             yield
@@ -98,16 +101,12 @@ class Survey(DeafLog, DeafSink):
         chunk = bisect_right(self._chunk_offsets, offset) - 1
         return self._chunk_lines[chunk] + self.reel.tape.count_lines(self._chunk_offsets[chunk], offset)
 
-    def is_silent(self, page: int) -> bool:
-        """Whether the page is known to hold only records that are hidden."""
-        return page in self.silent or (page not in self._voiced and (page + 1) * PAGE_BYTES <= self.reached)
-
     def faults(self) -> list[Fault]:
         return [*self._faults.values(), *[Fault(_UNFINISHED, "", self._line)] * self._unfinished]
 
     def _fault(self, problem: str, subject: str = "") -> None:
         kind = (problem, subject[:1024])
-        if kind not in self._faults and len(self._faults) >= MOST_DIAGNOSTICS:
+        if kind not in self._faults and len(self._faults) >= _MOST_DIAGNOSTICS:
             kind = ("further problems, not listed", "")
         if fault := self._faults.get(kind):
             fault.count += 1

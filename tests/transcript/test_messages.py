@@ -3,6 +3,8 @@ import pytest
 from systemscape.model import Cause
 from systemscape.text import Gate
 from systemscape.transcript import END, START, Form, Part, Phrase, Role, Transcript
+from systemscape.transcript.calls import raw_part
+from systemscape.transcript.search import search
 from systemscape.transcript.tapes import PAGE_BYTES
 from tests.harnesses.builders import DeepSeek, Pi
 from tests.harnesses.native import Claude, Codex
@@ -18,7 +20,7 @@ def long_log(turns, filler=3000):
 
 
 def found(transcript, text):
-    return [message.text for message in transcript.search(Phrase(text), START) if message]
+    return [message.text for message in search(transcript.book, Phrase(text), START) if message]
 
 
 def test_parallel_calls_each_get_their_own_result_time_and_usage(tmp_path):
@@ -96,7 +98,7 @@ def test_a_result_far_from_its_call_joins_it(tmp_path):
     transcript = opened(path := log.result("slow", "awake").save(tmp_path))
     assert [text for text in told(transcript) if "y" not in text] == ["sleep\nawake"]
     assert found(transcript, "awake") == ["sleep\nawake"]
-    assert transcript.near(transcript.locate(path.read_bytes().rindex(b"\n", 0, -1) + 1)).text == "sleep\nawake"
+    assert transcript.book.near(transcript.locate(path.read_bytes().rindex(b"\n", 0, -1) + 1)).text == "sleep\nawake"
 
 
 def test_a_huge_line_is_whole_up_to_the_limit_and_cut_past_it(tmp_path):
@@ -180,7 +182,7 @@ def test_search_finds_text_in_a_large_log_however_json_spells_it(tmp_path, writt
 def test_a_fields_name_is_found_only_where_a_message_shows_it(tmp_path):
     log = long_log(34, filler=1_000_000).call("z", "Lookup", {"filter": {"parentUuid": 7}})
     transcript = opened(log.save(tmp_path))
-    assert transcript.size > 32 << 20
+    assert transcript.book.size > 32 << 20
     assert (len(found(transcript, "uuid")), found(transcript, "sessionId")) == (1, [])
 
 
@@ -236,7 +238,7 @@ def test_credentials_and_escapes_reach_no_text_raw_view_or_search(tmp_path):
         shown += [
             message.label,
             message.text,
-            *(transcript.raw_part(each).text for each in transcript.records(message)),
+            *(raw_part(each.raw, Gate()).text for each in transcript.records(message)),
         ]
     assert not any(secret in text for text in shown for secret in ("aB3d", "MIIE", "\x1b", "\ud83d"))
     assert not found(transcript, "aB3d") and len(found(opened(path, gate=Gate(masking=False)), "aB3d")) == 2

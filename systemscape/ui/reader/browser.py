@@ -61,6 +61,11 @@ class Browser(urwid.Widget):
         self._filter.set_edit_text("")
         self._list_matches(chosen)
 
+    def hide_text(self, private: bool) -> None:
+        self._private, self._said, self._typing = private, "", False
+        self._filter.set_edit_text("")
+        self._list_matches(self._chosen)
+
     def _list_matches(self, chosen: str = "") -> None:
         words = self._filter.edit_text.casefold().split()
         shown = self._entries
@@ -76,13 +81,13 @@ class Browser(urwid.Widget):
         return name + "/" * _is_folder(entry)
 
     def _words(self, entry: FileEntry) -> str:
-        return " ".join((self._name(entry), *self._peeks.get(entry.name, ()))).casefold()
+        return " ".join((self._name(entry), *(self._peek(entry) if entry.name in self._peeks else ()))).casefold()
 
     def _peek(self, entry: FileEntry) -> Peek:
         if entry.name not in self._peeks:
-            found = Peek() if _is_folder(entry) else peek(entry.path, self._gate)
-            self._peeks[entry.name] = found._replace(title="") if self._private else found
-        return self._peeks[entry.name]
+            self._peeks[entry.name] = Peek() if _is_folder(entry) else peek(entry.path, self._gate)
+        found = self._peeks[entry.name]
+        return found._replace(title="") if self._private else found
 
     @property
     def rest(self) -> float:

@@ -1,9 +1,10 @@
 """A search that runs in slices, wraps round the ends of the log, and steps through the matches within a message."""
 
 import time
-from collections.abc import Iterator
 
-from systemscape.transcript import END, START, Message, Phrase, Place
+from systemscape.transcript import END, START, Phrase, Place
+from systemscape.transcript.book import Walk
+from systemscape.transcript.search import search
 from systemscape.ui.reader.pane import Pane
 
 
@@ -12,7 +13,7 @@ class Finder:
         self.phrase = Phrase(text)
         self.outcome = ""
         self._pane = pane
-        self._work: Iterator[Message | None] | None = None
+        self._work: Walk | None = None
         self._backward = False
         self._shown: tuple[Place, int] | None = None  # the message and the line of the last match
 
@@ -34,11 +35,11 @@ class Finder:
             start = Place(current.place.offset, current.place.ordinal + (1 if backward else -1))
         self._backward, self._work = backward, self._search(start, backward)
 
-    def _search(self, start: Place, backward: bool) -> Iterator[Message | None]:
-        transcript = self._pane.transcript
-        yield from transcript.search(self.phrase, start, backward=backward)
+    def _search(self, start: Place, backward: bool) -> Walk:
+        book = self._pane.transcript.book
+        yield from search(book, self.phrase, start, backward=backward)
         self.outcome = "from the end" if backward else "from the start"
-        yield from transcript.search(self.phrase, END if backward else START, backward=backward, until=start)
+        yield from search(book, self.phrase, END if backward else START, backward=backward, until=start)
         self.outcome = "no match"
 
     def poll(self, deadline: float) -> bool:

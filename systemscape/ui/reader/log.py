@@ -9,6 +9,8 @@ import urwid
 
 from systemscape.text import count, fit, plural
 from systemscape.transcript import Place, Refused, Transcript
+from systemscape.transcript.calls import raw_part
+from systemscape.transcript.steps import Steps, advance
 from systemscape.transcript.wording import clock, mark, speaker
 from systemscape.ui.reader import markup, strip, styles
 from systemscape.ui.reader.bars import Sheet, bar, body_rows, framed, hinted
@@ -48,26 +50,37 @@ class LogView(urwid.Widget):
         self._strip = strip.Strip(transcript, lambda: self._pane.extent)
         self._wanted = at_offset  # until the user moves
         self._left_crossings: dict[int, int] | None = None  # of the branch being left, during a switch
-        self._size = (0, 0)
+        self._placed = False  # the first frame of the whole log has been laid out
+        self._size = (0, 0)  # as of the last key
         self._sheet: Sheet | None = None
         self._editor: urwid.Edit | None = None
         self._finder: Finder | None = None
         self._said: list[Span] = []  # in the status line, until the next key
         self._shown_at = 0.0
+        self._typed: list[str] = []  # keys that came while the log was loading
+        self._sessions: list[str] = []  # of a database, once they have been listed
+        self._listing: Steps[None] | None = None
 
     @property
     def rest(self) -> float:
-        return 0 if self._finder and self._finder.busy else self.transcript.rest
+        return 0 if self._listing or (self._finder and self._finder.busy) else self.transcript.rest
 
     def poll(self, deadline: float) -> bool:
         if self._finder and self._finder.busy:
             return self._finder.poll(deadline)
+        if self._listing:
+            if not advance(self._listing, deadline):
+                return False
+            self._listing = None
+            return True
         transcript = self.transcript
         before = transcript.version, transcript.branched
         if not transcript.poll(deadline):
             return False
-        if transcript.surveyed and self._wanted is not None and self._size[0]:
+        if transcript.surveyed and self._wanted is not None and self._placed:
             self._go_to(self._wanted)
+        while self._typed and not transcript.loading:
+            self.keypress(self._size, self._typed.pop(0))
         if transcript.branched and self._left_crossings is not None:
             self._go_to_parting(self._left_crossings)
             self._left_crossings = None
@@ -78,10 +91,11 @@ class LogView(urwid.Widget):
         place = self.transcript.locate(offset)
         if self.transcript.surveyed:
             self.transcript.reveal(place)
-            self._wanted = None
         self._pane.sync()
-        if message := self.transcript.near(place):
+        if message := self.transcript.book.near(place):
             self._pane.centre(message)
+        if self.transcript.surveyed and (message or not self.transcript.book.errand):
+            self._wanted = None
 
     # Commands.
 
@@ -129,7 +143,6 @@ class LogView(urwid.Widget):
 
     def toggle_everything(self) -> None:
         self.transcript.everything = not self.transcript.everything
-        self._pane.sync(force=True)
 
     def next_branch(self) -> None:
         transcript = self.transcript
@@ -140,14 +153,17 @@ class LogView(urwid.Widget):
         transcript.choose((transcript.branch + 1) % transcript.branches)
 
     def _go_to_parting(self, before: dict[int, int]) -> None:
-        self._pane.sync(force=True)
+        self._pane.sync()
         parting = min(self.transcript.crossings().keys() - before.keys(), default=None)
-        if parting is not None and (message := self.transcript.near(Place(parting))):
+        if parting is not None and (message := self.transcript.book.near(Place(parting))):
             self._pane.centre(message)
 
     def next_session(self) -> None:
+        self._listing = self._listing or self._turn_session()
+
+    def _turn_session(self) -> Steps[None]:
         try:
-            sessions = self.transcript.sessions()
+            sessions = self._sessions = self._sessions or (yield from self.transcript.listing())
         except Refused as refusal:
             self._say(str(refusal))
             return
@@ -163,6 +179,7 @@ class LogView(urwid.Widget):
 
     def reload(self) -> None:
         self._say("Reloaded.")
+        self._sessions = []
         self._reload(None)
 
     def _reload(self, session: str | None) -> None:
@@ -182,7 +199,7 @@ class LogView(urwid.Widget):
                 identity = transcript.gate.name("  ".join(map(str, record.ids)))
                 lines += [Line([(STRONG, transcript.gate.name(record.type)), (DIM, f"  {identity}")])]
                 lines += [Line([(DIM, f"Source: {transcript.gate.name(record.source)}{where}")])]
-                raw = transcript.raw_part(record)
+                raw = raw_part(record.raw, transcript.gate)
                 lines += [*(markup.long_text(raw) if raw.is_long else markup.json(raw.text)), Line()]
             self._sheet = Sheet(f"Raw JSON: {plural(len(message.offsets), 'record')}", lines)
 
@@ -203,6 +220,11 @@ class LogView(urwid.Widget):
         about = plain("The strip on the right is the whole log. Point at it to preview, and click to jump.", DIM)
         self._sheet = Sheet("Keys", [*rows, Line(), *about, Line(legend)])
 
+    def hide_text(self, private: bool) -> None:
+        self.transcript.private = private
+        self._sheet, self._said = None, []
+        self._search_for("")
+
     def back(self) -> None:
         if self._finder:
             self._search_for("")
@@ -216,17 +238,22 @@ class LogView(urwid.Widget):
         beside = strip.COLUMNS * (size[0] >= _STRIP_FROM)
         columns = min(_WIDEST, size[0] - beside)
         self._pane.sync((columns, len(body_rows(size))))
-        first, self._size = not self._size[0], size
-        if first and self._wanted is not None:
-            self._go_to(self._wanted)
+        if not (self._placed or self.transcript.loading):
+            self._placed = True
+            if self._wanted is not None:
+                self._go_to(self._wanted)
         return (size[0] - beside - columns) // 2, columns, beside
 
     def keypress(self, size: Any, key: str) -> str | None:
+        self._size = size
         if self.transcript.loading:
-            if key in ("q", "esc"):
+            if "/" in self._typed or key not in ("q", "esc", "p"):
+                self._typed.append(key)
+            elif key == "p":
+                return key
+            else:
                 self.leave()
-                return None
-            return key
+            return None
         self._arrange(size)  # keys can come faster than frames
         self._said, self._wanted = [], None
         if self._editor and key in ("enter", "esc"):
@@ -260,7 +287,7 @@ class LogView(urwid.Widget):
             self._pane.scroll(1 if button == 5 else -1)
         elif col >= size[0] - beside:
             offset = self._strip.offset_on(row)
-            if offset is not None and (message := self.transcript.near(Place(offset))):
+            if offset is not None and (message := self.transcript.book.near(Place(offset))):
                 name = f"{mark(message)} {speaker(message, self.transcript.facts.agent)}"
                 self._said = [(styles.accent(message, bold=True), name), (DIM, f" {clock(message.at)}  ")]
                 self._said.append((PLAIN, gist(message)))
@@ -298,16 +325,22 @@ class LogView(urwid.Widget):
             items.append((CAUTION, f"! {plural(problems, 'diagnostic')} (e)"))
         if transcript.everything:
             items.append((PLAIN, "all records (a)"))
-        if transcript.progress < 1 and not transcript.surveyed:
+        if transcript.loading:
+            items.append((DIM, f"reading {count(transcript.loaded_bytes)}B"))
+        elif transcript.progress < 1 and not transcript.surveyed:
             items.append((DIM, f"indexing {transcript.progress:.0%}"))
-        position = f"{self._pane.extent[1] / max(1, transcript.size):.0%}"
+        position = f"{self._pane.extent[1] / max(1, transcript.book.size):.0%}"
         items.append((DIM, "following" if self._pane.following else position))
         return [span for item in items if item[1] for span in (item, (PLAIN, "  "))][:-1]
 
+    @property
+    def _at_end(self) -> bool:
+        return self._pane.following and self._wanted is None
+
     def render(self, size: Any, focus: bool = False) -> urwid.Canvas:
         self._shown_at = time.monotonic()
-        if self.transcript.loading:
-            notice = text_widget([(DIM, f"Reading to the end… {count(self.transcript.size)}B")], align="center")
+        if self.transcript.loading and not (self.transcript.has_end and self._at_end):
+            notice = text_widget([(DIM, f"Reading to the end… {count(self.transcript.loaded_bytes)}B")], align="center")
             return framed(self._title(size[0]), urwid.Filler(notice), bar((), hinted(_HINTS[-1:]), size[0]), size)
         margin, columns, beside = self._arrange(size)
         if self._sheet:

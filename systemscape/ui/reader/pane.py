@@ -1,5 +1,7 @@
 """The scrolling messages: a list box over lines that are made as they come into view, with a pinned header."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import urwid
@@ -67,6 +69,7 @@ class Pane(urwid.Widget):
         self._list = urwid.ListBox(self._walker)
         self._screen: list[tuple[Position, int]] = []  # for each row in view, its line and which row of the line it is
         self._version = -1
+        self._retry: Callable[[], None] | None = None  # a move to a message that is still being reached
         self._agent = transcript.facts.agent
         self._crossings: dict[int, int] = {}
 
@@ -86,7 +89,7 @@ class Pane(urwid.Widget):
         return self._blocks[place]
 
     def beside(self, place: Place, *, backward: bool) -> Block | None:
-        message = next(self.transcript.walk(place, backward=backward), None)
+        message = self.transcript.book.beside(place, backward=backward)
         return self._block_of(message) if message else None
 
     def row(self, position: Position) -> Row:
@@ -102,6 +105,7 @@ class Pane(urwid.Widget):
     def _put(self, position: Position, row: int) -> None:
         """Scroll so that the line starts on that row, as nearly as the ends allow."""
         lowest = 1 - self.row(position).rows(self._size[:1])
+        self._retry = None
         self._walker.set_focus(position)
         self._list.change_focus(self._size, position, max(lowest, min(row, self._size[1] - 1)))
         middle, top, bottom = self._list.calculate_visible(self._size)
@@ -109,7 +113,8 @@ class Pane(urwid.Widget):
         lines = [*((at, rows) for _, at, rows in reversed(top.fill)), (middle.focus_pos, middle.focus_rows)]
         lines += [(at, rows) for _, at, rows in bottom.fill]
         self._screen = [(at, part) for at, rows in lines for part in range(rows)][top.trim :][: self._size[1]]
-        self.following = not bottom.trim and self._walker.get_next(lines[-1][0])[0] is None
+        at_end = not bottom.trim and self._walker.get_next(lines[-1][0])[0] is None
+        self.following = at_end and (self.following or not self.transcript.book.errand)
         places = [at.place for at, _ in self._screen if at.line + 1 < len(self._blocks[at.place].lines) or not at.line]
         if places and not (self.current and self.current.place in places):
             above = self.current and self.current.place < places[0]
@@ -129,7 +134,10 @@ class Pane(urwid.Widget):
 
     def to_start(self) -> None:
         if block := self.beside(START, backward=False):
+            self.following = False
             self.select(block.message, 0)
+        elif self.transcript.book.errand:
+            self._retry = self.to_start
 
     def to_end(self) -> None:
         block = self.beside(END, backward=True)
@@ -161,6 +169,8 @@ class Pane(urwid.Widget):
     def step(self, *, backward: bool) -> None:
         if self.current and (block := self.beside(self.current.place, backward=backward)):
             self.select(block.message)
+        elif self.transcript.book.errand:
+            self._retry = partial(self.step, backward=backward)
         elif backward:
             self.to_start()
         else:
@@ -221,32 +231,40 @@ class Pane(urwid.Widget):
         self._put(Position(message.place, number or 0), self._size[1] // 3 - depth)
         return number or 0
 
-    def sync(self, size: tuple[int, int] | None = None, *, force: bool = False) -> None:
+    def _again(self, message: Message) -> Message | None:
+        """The message as it is now, or as it was while that is slow to reach."""
+        book = self.transcript.book
+        return book.near(message.place) or (message if book.errand and not book.private else None)
+
+    def sync(self, size: tuple[int, int] | None = None) -> None:
         """Lay everything out afresh if the log or the size has changed, keeping the reader's place."""
         size = (max(1, size[0] - GUTTER), size[1]) if size else self._size
-        if not force and (size, self.transcript.version) == (self._size, self._version):
+        if (size, self.transcript.version) == (self._size, self._version):
             return
+        first = self._blocks[self._screen[0][0].place].message if self._screen and not self.following else None
         self._size, self._version, self._blocks = size, self.transcript.version, {}
         self._crossings = self.transcript.crossings()
-        current, last = self.current, self._screen and self._screen[-1][0].place
-        self.current = current and self.transcript.near(current.place)
-        top, part = self._screen[0] if self._screen else (Position(END), 0)
-        message = None if self.following else self.transcript.near(top.place)
-        if message is None:
+        current, last, retry = self.current, self._screen and self._screen[-1][0].place, self._retry
+        self.current = current and self._again(current)
+        if message := first and self._again(first):
+            top, part = self._screen[0]
+            line, part = (top.line, part) if message.place == top.place else (0, 0)
+            self._put(Position(message.place, min(line, len(self._block_of(message).lines) - 1)), -part)
+        else:
             kept = self.current if current and current.place != last else None
             self.to_end()
             if kept and any(at.place == kept.place for at, _ in self._screen):
                 self.current = kept
-        else:
-            line, part = (top.line, part) if message.place == top.place else (0, 0)
-            self._put(Position(message.place, min(line, len(self._block_of(message).lines) - 1)), -part)
+        if retry:
+            retry()
 
     def render(self, size: Any, focus: bool = False) -> urwid.Canvas:
         self.sync(size)
         blocks = [(self._blocks[at.place], at.line) for at, _ in self._screen]
         self._gallery.show(shown for block, line in blocks for lines, shown in block.images if line in lines)
         if not blocks:
-            hint = text_widget([(DIM, "No messages. Press a to show every record.")], align="center")
+            words = "Reading…" if self.transcript.book.errand else "No messages. Press a to show every record."
+            hint = text_widget([(DIM, words)], align="center")
             return urwid.CompositeCanvas(urwid.Filler(hint).render(size))
         body = urwid.CompositeCanvas(self._list.render(self._size))
         top = self._screen[0][0]

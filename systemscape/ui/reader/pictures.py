@@ -8,6 +8,7 @@ import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -117,14 +118,19 @@ def _pixels(image: "Image", columns: int, rows: int, look: Look) -> list[Line]:
 class Gallery:
     """Lays images out, and keeps the terminal supplied with exactly those that are on screen."""
 
-    def __init__(self, look: Look, write: Callable[[str], None], kitty: bool, in_tmux: bool) -> None:
+    def __init__(self, look: Look, write: Callable[[str], None], kitty: Callable[[], bool], in_tmux: bool) -> None:
+        """`kitty` may have to ask the terminal, so it is called only when there is an image."""
         self._look, self._write, self._in_tmux = look, write, in_tmux
-        # A placeholder names its image by a colour of the 256, which must reach the terminal unchanged.
-        self._kitty = kitty and not look.ascii_only and look.depth in (Depth.TRUECOLOUR, Depth.PALETTE)
+        self._has_kitty = kitty
         self._colours = itertools.cycle([16 + (os.getpid() + step) % 240 for step in range(240)])
         self._family = os.getpid() % len(_NUMBERS)  # the id's top byte: readers in other panes share the terminal
         self._kept: OrderedDict[tuple[int, int], Shown] = OrderedDict()
         self._uploaded: set[Shown] = set()
+
+    @cached_property
+    def _kitty(self) -> bool:
+        # A placeholder names its image by a colour of the 256, which must reach the terminal unchanged.
+        return not self._look.ascii_only and self._look.depth in (Depth.TRUECOLOUR, Depth.PALETTE) and self._has_kitty()
 
     def lay_out(self, picture: Picture, folders: Sequence[str], room: int) -> Shown:
         key = hash(picture), min(room, MOST_COLUMNS)

@@ -38,14 +38,14 @@ class Strip(urwid.Widget):
         return self._notable[row] if 0 <= row < len(self._notable) else None
 
     def _offset(self, index: int) -> int:
-        for survey in self._transcript.surveys:
+        for survey in self._transcript.book.surveys:
             if index < len(survey.marks):
                 break
             index -= len(survey.marks)
         return survey.reel.base + survey.mark_offsets[index]
 
     def render(self, size: Any, focus: bool = False) -> urwid.Canvas:
-        marks = b"".join(survey.marks for survey in self._transcript.surveys)
+        marks = b"".join(survey.marks for survey in self._transcript.book.surveys)
         rows = size[1] if marks else 0
         first, last = (bisect_left(range(len(marks)), at, key=self._offset) for at in self._extent())
         spans: list[Span] = []

@@ -18,7 +18,10 @@ _HOVER_ON, _HOVER_OFF, _DRAGS_ON = "\x1b[?1003h", "\x1b[?1003l", "\x1b[?1002h"
 
 
 class Reader(urwid.Widget):
-    """Raises Refused for a file that it cannot show. `write` sends raw escapes to the terminal."""
+    """Raises Refused for a file that it cannot show. `write` sends raw escapes to the terminal.
+
+    `p` calls `on_private`; without one, the reader hides or shows its text in place.
+    """
 
     _sizing = frozenset({urwid.BOX})
     _selectable = True
@@ -35,14 +38,14 @@ class Reader(urwid.Widget):
         session: str | None = None,
         private: bool = False,
         write: Callable[[str], None],
-        kitty: bool,
+        kitty: Callable[[], bool],
         in_tmux: bool,
         on_close: Callable[[], None],
-        on_private: Callable[[], None] = lambda: None,
+        on_private: Callable[[], None] | None = None,
     ) -> None:
         super().__init__()
         self._gate, self._format, self._private = gate, format, private
-        self._write, self._on_close, self._on_private = write, on_close, on_private
+        self._write, self._on_close, self._on_private = write, on_close, on_private or self._toggle_private
         self._gallery = Gallery(look, write, kitty, in_tmux)
         self._hovering = False
         self._log: LogView | None = None
@@ -85,11 +88,21 @@ class Reader(urwid.Widget):
         else:
             self.leave()
 
-    def leave(self) -> None:
+    def _toggle_private(self) -> None:
+        self._private = not self._private
+        for view in (self._log, self._browser):
+            if view:
+                view.hide_text(self._private)
+
+    def release(self, then: str = _DRAGS_ON) -> None:
+        """Undo what it has asked of the terminal. The next frame asks again."""
         self._gallery.show(())
         if self._hovering:
             self._hovering = False
-            self._write(_HOVER_OFF + _DRAGS_ON)
+            self._write(_HOVER_OFF + then)
+
+    def leave(self) -> None:
+        self.release()
         self._on_close()
 
     @property
@@ -102,10 +115,7 @@ class Reader(urwid.Widget):
         return self._view.poll(deadline)
 
     def close(self) -> None:
-        self._gallery.show(())
-        if self._hovering:
-            self._hovering = False
-            self._write(_HOVER_OFF)
+        self.release(then="")
         if self._log:
             self._log.transcript.close()
 

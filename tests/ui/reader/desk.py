@@ -10,17 +10,20 @@ from systemscape.ui.reader import Reader
 
 
 class Desk:
-    def __init__(self, path, size=(80, 24), **options):
+    def __init__(self, path, size=(80, 24), kitty=False, **options):
         urwid.set_encoding("utf-8")
         self.size, self.written, self.closed = size, [], []
-        options = {"gate": Gate(), "look": Look(), "kitty": False, "in_tmux": False, **options}
+        options = {"gate": Gate(), "look": Look(), "kitty": lambda: kitty, "in_tmux": False, **options}
         self.reader = Reader(path, write=self.written.append, on_close=lambda: self.closed.append(True), **options)
         self.settle()
 
     def settle(self):
         self.reader.render(self.size, True)
-        self.reader.poll(math.inf)
-        self.reader.poll(math.inf)
+        for _ in range(3):
+            self.reader.poll(math.inf)
+        return self.draw()
+
+    def draw(self):
         canvas = self.reader.render(self.size, True)
         assert (canvas.cols(), canvas.rows()) == self.size
         self.runs = [[(style, data.decode()) for style, _, data in row] for row in canvas.content()]
