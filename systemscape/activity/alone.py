@@ -8,7 +8,7 @@ import time
 from systemscape.activity.coverage import cover
 from systemscape.activity.evidence import Inspector
 from systemscape.activity.processes import ProcessTable
-from systemscape.activity.roster import Roster
+from systemscape.activity.roster import Again, Roster
 from systemscape.activity.sniffing import of_format
 from systemscape.activity.source import Source
 from systemscape.activity.store import Store
@@ -31,5 +31,5 @@ def read_alone(
     source.poll(math.inf)
     source.finish()
     roster = Roster(store, Inspector(ProcessTable()))
-    roster.refresh({}, everyone=True)
+    roster.refresh({}, again=Again.EVERYONE)
     return roster.sessions, roster.events(None, 0, math.inf, None), cover([source], store)

@@ -9,10 +9,11 @@ from systemscape.activity.ledger import Ledger
 from systemscape.activity.source import Source
 from systemscape.activity.states import Verdict
 from systemscape.activity.store import Annotation, Store
-from systemscape.activity.turn import Turn
+from systemscape.activity.turn import Outcome, Turn
 from systemscape.model import Clash, Counts, Event, Kind, Presence, Session, State, Tokens
 
 _NO_ANNOTATION = Annotation()
+_SEEMS_FINISHED = Outcome.SEEMS_FINISHED
 
 
 class Member:
@@ -29,10 +30,17 @@ class Member:
         self.peers: list[Member] = []  # the sessions of its harness in its folder, itself among them
         self.clashes: tuple[Clash, ...] = ()
         self.life = Life()
+        self.judged_at = 0.0
         self.verdict: Verdict | None = None
         self.state: State | None = None
         self.session: Session | None = None  # None while there is nothing to show
         self._muted: set[str] = set()
+
+    @property
+    def patience(self) -> float:
+        """Seconds for which a verdict stands. Only an open call or a doubtful ending can turn within a few."""
+        turn = self.turn
+        return 0.9 if turn.calls or turn.waits or turn.outcome is _SEEMS_FINISHED else 2.9
 
     def gather(self, store: Store) -> None:
         """Take in what its parts now say."""

@@ -15,7 +15,7 @@ from systemscape.activity.evidence import Inspector
 from systemscape.activity.history import Day, Replay
 from systemscape.activity.processes import HostProcesses, ProcessTable
 from systemscape.activity.reread import CHANGED, Reread, reread
-from systemscape.activity.roster import Roster
+from systemscape.activity.roster import Again, Roster
 from systemscape.activity.shelf import Shelf
 from systemscape.activity.store import EVENT_LIMIT, Store
 from systemscape.collect import Scope
@@ -83,7 +83,7 @@ class Monitor:
         changed = bool(self._fleet and self._fleet.poll(deadline))
         if self._sessions and not self.shelf.rest and time.monotonic() - self._built_at < _BUILD_SECONDS:
             return self._publish() if changed else False
-        return self._build(changed, abs(now - self._judged_at) >= _JUDGE_SECONDS * 0.9)
+        return self._build(changed, Again.OVERDUE if abs(now - self._judged_at) >= _JUDGE_SECONDS * 0.9 else None)
 
     def drain(self, *, backfill: bool = True) -> None:
         """Read everything within the limits, now. Without `backfill`, a big file's head and tail are enough."""
@@ -96,7 +96,7 @@ class Monitor:
         for source in shelf.sources:
             source.finish()
         self._unbuilt = True
-        self._build(bool(self._fleet and self._fleet.drain()), True)
+        self._build(bool(self._fleet and self._fleet.drain()), Again.LIVING)
 
     def close(self) -> None:
         if self._fleet:
@@ -118,8 +118,8 @@ class Monitor:
         With none of that, the latest day with any activity, and as many days before it as it takes to make a city.
         """
         self._replay = None  # the view is live again, and a replay would hold on to a day of evicted events
-        sessions, recent = self.sessions(), self.clock() - SHOWN_SECONDS
-        shown = [session for session in sessions if session.latest >= recent or session.state is not State.ENDED]
+        sessions, recent, ended = self.sessions(), self.clock() - SHOWN_SECONDS, State.ENDED
+        shown = [session for session in sessions if session.latest >= recent or session.state is not ended]
         if shown or not sessions or self.loading:
             return sessions if len(shown) == len(sessions) else shown, None
         times = sorted((session.latest for session in sessions), reverse=True)[:CITY_SESSIONS]
@@ -210,17 +210,17 @@ class Monitor:
             return events
         return [privacy.veil_event(event, districts.key(event.origin.project, event.origin.host)) for event in events]
 
-    def _build(self, changed: bool, judge: bool) -> bool:
+    def _build(self, changed: bool, again: Again | None) -> bool:
         read, self._unbuilt = self._unbuilt, False
-        if not read and not judge:
+        if not read and not again:
             return self._publish() if changed else False
         self._built_at = time.monotonic()
-        if judge:
+        if again:
             self._judged_at = self._store.now
+            again = Again.EVERYONE if self._processes.refresh() else again
         if read:
             self._coverage = None
-        everyone = judge and self._processes.refresh()
-        if self._roster.refresh(self.shelf.presences() if read else None, living=judge, everyone=everyone):
+        if self._roster.refresh(self.shelf.presences() if read else None, again=again):
             self.shelf.living = self._roster.living()
             changed = True
         return (self._publish() if changed else False) or read

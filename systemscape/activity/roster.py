@@ -1,8 +1,9 @@
 """The sessions, judged and listed again only where something has changed."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 from operator import attrgetter
 
 from systemscape.activity import districts
@@ -20,6 +21,14 @@ _AT_WORK = (State.WORKING, State.NEEDS_YOU)
 _GENERATIONS = 32
 _ENDED = State.ENDED
 _urgency = attrgetter("urgency")
+
+
+class Again(Enum):
+    """Who is checked against the clock and the process table, although no file of theirs has changed."""
+
+    OVERDUE = auto()
+    LIVING = auto()
+    EVERYONE = auto()
 
 
 class Roster:
@@ -43,12 +52,12 @@ class Roster:
             return self._latest.take(limit)
         return newest_first(self._runs(None if session is None else [session]), start, end, limit)
 
-    def refresh(self, presences: Presences | None, *, living: bool = False, everyone: bool = False) -> bool:
-        """Rebuild the sessions whose files have changed; judge again the living, or everyone. True if any differs."""
+    def refresh(self, presences: Presences | None, *, again: Again | None = None) -> bool:
+        """Rebuild the sessions whose files have changed, and judge some others again. True if any differs."""
         changed = self._collect(self._presences if presences is None else presences)
         self._latest.outdate([member.id for member in changed])
         different = self._gather(changed)
-        due = changed.union(self.members.values() if everyone else self._living if living else ())
+        due = changed.union(self._chosen(again) if again else ())
         for head in {member.head for member in due if member.id in self.members}:
             different |= self._judge(head, None, changed)
         if self._edits_changed:
@@ -67,6 +76,12 @@ class Roster:
                 sorted(filter(None, [member.session for member in self._living]), key=_urgency) + self._ended
             )
         return different
+
+    def _chosen(self, again: Again) -> Iterable[Member]:
+        if again is Again.OVERDUE:
+            now = self._store.now
+            return [member for member in self._living if not 0 <= now - member.judged_at < member.patience]
+        return self._living if again is Again.LIVING else self.members.values()
 
     def _runs(self, sessions: Collection[str] | None) -> list[Run]:
         members = self.members.values() if sessions is None else filter(None, map(self.members.get, sessions))
@@ -143,7 +158,7 @@ class Roster:
         life = parent.life if parent and parent.life.alive is not None else self._inspector.life(member.subject(), now)
         if parent and life.alive is None and parent.turn.exited >= member.latest:
             life = Life(False, True)
-        member.life = life
+        member.life, member.judged_at = life, now
         different, busy, oldest_call = False, 0, None
         for child in member.children:
             if child in changed or child.state is not _ENDED or child.children:

@@ -14,13 +14,13 @@ from systemscape.collect.gaps import Gap
 from systemscape.collect.selection import Pins, pin_limit
 from systemscape.model import Presence
 
-TICK_SECONDS = 0.2  # how often an active file is checked; the rest are checked at every watch
+TICK_SECONDS = WATCH_SECONDS / 5  # how often an active file is checked; the rest are checked at every watch
 _TURN_SECONDS = 0.004  # what one file may take while others wait
 _LOADING_TOGETHER = 8  # at the start only so many files take turns, so that the newest are finished first
 _ACTIVE_SECONDS = 600
 _ACTIVE_LIMIT = 64
 _DORMANT_SECONDS = 86_400
-_DORMANT_WATCHES = 5  # a sidecar that old is checked at one watch in this many
+_DORMANT_WATCHES = 4  # a file unwritten for that long is checked at one watch in this many
 
 
 class Shelf:
@@ -91,8 +91,8 @@ class Shelf:
         self.crawler.watch(thorough=thorough)
         self._active = dict.fromkeys(self._liveliest())
         dormant = 0 if thorough or self._watches % _DORMANT_WATCHES == 0 else time.time() - _DORMANT_SECONDS
-        awake = [source for source in self._sidecars if source.modified >= dormant or source in self._active]
-        self._enqueue([*awake, *self.sources[len(self._sidecars) :]])
+        self._enqueue([source for source in self.sources if source.modified >= dormant or source.shared])
+        self._enqueue([source for source in self._active if source.modified < dormant])
         return sum(source.poll_companions() for source in (self.sources if thorough else self._active)) > 0
 
     def _pin(self) -> None:

@@ -32,6 +32,7 @@ class Source:
         self.displaced = False  # its path now names another file, or none: it may have been moved
         self.forsaken: dict[str, float] = {}  # sessions whose events it may have let go, and when each began
         self.stirred_at = -math.inf  # when it was last seen to change, by the monotonic clock
+        self.shared = found.rule.database  # a new session can start in it
         self._rule = found.rule
         self._store = store
         self._found_at = found.modified
@@ -41,7 +42,8 @@ class Source:
         self._stale = False  # the feed has stopped, and waits for the rebuild
         self._overtaken = False  # the feed describes a file that is no more
         self._stopped: Unplaced | OSError | None = None  # why the last try failed
-        self._stamp = (0, 0, 0)
+        self._stamp = (0.0, 0, 0)
+        self._still = False  # a poll can find nothing unless the file changes
 
     @property
     def manifest(self) -> Manifest | None:
@@ -94,9 +96,9 @@ class Source:
             status = os.stat(self.path)
         except OSError:
             return True
-        before, self._stamp = self._stamp, (status.st_ctime_ns, status.st_size, status.st_ino)
-        if before != self._stamp:
-            return True
+        before, self._stamp = self._stamp, (status.st_ctime, status.st_size, status.st_ino)
+        if before != self._stamp or self._still:
+            return before != self._stamp
         return isinstance(self._stopped, OSError) if self._stopped or not self.feed else self.feed.restless()
 
     def poll(self, deadline: float) -> bool:
@@ -212,10 +214,12 @@ class Source:
         self.pending = self.behind or self.backfilling
         gap = Gap.of_error(self.path, stopped) if isinstance(stopped, OSError) else stopped and stopped.gap
         self.gaps = [*([gap] if gap else ()), *(feed.gaps(final=not self.pending) if feed else ())]
+        self._still = bool(feed and not stopped and not isinstance(feed, DatabaseFeed) and not feed.restless())
         changed = fed or before != (self.gaps, self.pending)
         if feed and changed:
             self.modified = feed.journal.modified
             ledgers = feed.journal.ledgers.values()
+            self.shared |= len(ledgers) > 1
             for ledger in ledgers:
                 if ledger.dirty or len(ledgers) == 1:
                     ledger.dirty = False

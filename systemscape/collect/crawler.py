@@ -13,8 +13,8 @@ from systemscape.collect.tree import Folder, Tree
 from systemscape.text import plural
 
 SCAN_ENTRIES = 32_768
-WATCH_SECONDS = 1.0  # how often the folders where a session is likely to appear are checked
-SWEEP_WATCHES = 27  # how many watches one round of every other folder and file is spread over
+WATCH_SECONDS = 1.15  # how often the folders where a session is likely to appear are checked
+SWEEP_WATCHES = 25  # how many watches one round of every other folder and file is spread over
 _SWEEP_STEP = 64  # stats between looks at the clock
 _NURSERY_LIMIT = 512
 _RECENT_LIMIT = 32

@@ -1,6 +1,7 @@
 """Opening a file that may turn out to be anything."""
 
 import errno
+import io
 import os
 import stat
 import time
@@ -27,7 +28,7 @@ def open_regular(path: str | os.PathLike[str], *, follow: bool = True) -> Binary
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "not a regular file", os.fspath(path))
-    return os.fdopen(descriptor, "rb", buffering=0)
+    return io.FileIO(descriptor)
 
 
 def read_whole(path: str, limit_bytes: int) -> bytes:

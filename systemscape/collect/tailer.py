@@ -18,6 +18,7 @@ INFLATED_LIMIT_BYTES = 2 << 30  # of a whole compressed file, which has to be de
 COUNTED_BYTES = 512 << 20  # the lines in a longer gap are left uncounted
 BLANK = b" \t\r\0\xef\xbb\xbf"  # with the bytes of a BOM, and the NULs that a crash leaves
 _CHECKPOINT_BYTES = 256
+_LEAST_READ_BYTES = 4096  # a buffer much larger than what was appended costs more than the read
 
 
 class Reset(StrEnum):
@@ -96,8 +97,9 @@ class Tailer:
     def line_at(self, offset: int) -> bytes:
         """The line that starts there, shrunk if it is huge; empty if it is too long. Raises Changed or OSError."""
         with open_regular(self.path, follow=False) as file:
-            self._verify(file)
+            stamp = self._verify(file)
             other = Tailer(self.path)
+            other.stamp = stamp
             other._frames = Frames() if self._frames else None
             other.buffer.offset = 0 if self._frames else offset
             with suppress(Corrupt):
@@ -139,6 +141,8 @@ class Tailer:
             if self.buffer.offset > self._ceiling[0]:
                 raise Corrupt(self._ceiling[1])
         else:
+            assert self.stamp
+            size = min(size, max(_LEAST_READ_BYTES, self.stamp.size + 1 - self.buffer.offset))
             piece = os.pread(file.fileno(), size, self.buffer.offset)
             self.behind = len(piece) == size
         return piece

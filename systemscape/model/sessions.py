@@ -15,9 +15,8 @@ class State(StrEnum):
     DONE = "done"
     ENDED = "ended"
 
-    @property
-    def rank(self) -> int:
-        return _RANKS[self]
+    def __init__(self, _: str) -> None:
+        self.rank = len(type(self).__members__)
 
     @property
     def word(self) -> str:
@@ -27,7 +26,8 @@ class State(StrEnum):
         return ("?x*~+." if ascii_only else "?✗●…✓·")[self.rank]
 
 
-_RANKS = {state: rank for rank, state in enumerate(State)}
+_CALLING = (State.NEEDS_YOU, State.FAILED)
+_WORKING_RANK, _DONE_RANK = State.WORKING.rank, State.DONE.rank
 
 
 class Tokens(NamedTuple):
@@ -104,10 +104,10 @@ class Session:
     @property
     def calling(self) -> bool:
         """Whether it wants the user's attention and has not had it."""
-        return self.state in (State.NEEDS_YOU, State.FAILED) and not self.seen
+        return self.state in _CALLING and not self.seen
 
     @property
     def urgency(self) -> tuple[int, float, str]:
         """A sort key. The longest wait comes first; working sessions hold their order; the rest go newest first."""
-        rank = max(self.state.rank, State.DONE.rank) if self.seen and self.state.rank < 2 else self.state.rank
-        return rank, self.since if rank <= State.WORKING.rank else -self.since, self.id
+        rank = _DONE_RANK if self.seen and self.state in _CALLING else self.state.rank
+        return rank, self.since if rank <= _WORKING_RANK else -self.since, self.id

@@ -47,8 +47,7 @@ def blank(columns: int, rows: int) -> Cells:
     return Cells(np.full(shape, SPACE, np.uint32), colours, colours.copy(), np.zeros(shape, np.uint8), [])
 
 
-def printable(data: bytes, ascii_only: bool) -> str:
-    text = data.decode(errors="replace")
+def printable(text: str, ascii_only: bool) -> str:
     text = text if text.isprintable() else _CONTROLS.sub("", text)
     return to_ascii(text.translate(_ASCII_DRAWING)) if ascii_only else text
 
@@ -102,7 +101,7 @@ class Typesetter:
         pieces, pens = [], []
         # Spaces past the end make up a short row, and show whether a wide character straddles the edge.
         for attribute, _, data in (*runs, (None, None, b" " * (self._columns + 1))):
-            pieces.append(_glyphs(printable(data, self._ascii_only), clusters))
+            pieces.append(_glyphs(printable(data.decode(errors="replace"), self._ascii_only), clusters))
             pens.append((0, *self._pen_of(attribute), attribute == SCENE))
         planes = np.array(pens, np.uint32).T.repeat([len(piece) // 4 for piece in pieces], axis=1)
         planes[0] = np.frombuffer(b"".join(pieces), "<u4")

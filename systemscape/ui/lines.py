@@ -100,8 +100,11 @@ class Sheet(urwid.Widget):
         self._invalidate()
         return True
 
+    def screenful(self, rows: int) -> list[Line]:
+        return self.lines[:rows] + [()] * (rows - len(self.lines))
+
     def render(self, size: tuple[int, int], focus: bool = False) -> urwid.Canvas:  # type: ignore[override]
         columns, rows = size
         if columns != self._columns:
             self._columns, self._runs_of = columns, Memo(partial(_runs, columns))
-        return _SheetCanvas(self._runs_of(self.lines[:rows] + [()] * (rows - len(self.lines))), columns)
+        return _SheetCanvas(self._runs_of(self.screenful(rows)), columns)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from systemscape.text import is_narrow
+from systemscape.text import cut, is_narrow
 from systemscape.ui.compose import Pen, Run, graphemes, printable
 from systemscape.ui.encode import RESET_PEN, pen_escape
 from systemscape.ui.memo import Memo
@@ -13,6 +13,7 @@ from systemscape.ui.scroll import Scroll
 _ERASE_REST = b"\x1b[K"
 _BLANK_PEN = pen_escape(Pen())
 
+Spans = tuple[tuple[Hashable, str], ...]  # of a row: display attributes and texts
 Piece = tuple[int, int, bytes, bytes]  # a run in its place: first column, end column, pen, text
 
 
@@ -31,14 +32,23 @@ class Page:
         self._pen_of = pen_of
         self._columns = columns
         self._ascii_only = ascii_only
-        self._piece_of = lru_cache(2048)(self._piece)
-        row_of = lru_cache(256)(self._row)  # equal rows are one object, which is how a scroll is found
-        self._rows_of: Memo[Sequence[Run], _Row] = Memo(lambda runs: row_of(tuple(runs)))
+        self._piece_of = lru_cache(1024)(self._piece)
+        self._rows_of = Memo(self._row)
+        self._decoded: dict[tuple[Run, ...], Spans] = {}
         self._shown: list[_Row] = []
 
-    def turn(self, content: Iterable[Sequence[Run]]) -> bytes:
-        """What makes the terminal show this instead, from any cursor position. It finds and leaves the pen reset."""
-        rows = self._rows_of(list(content))
+    def read(self, content: Iterable[Sequence[Run]]) -> list[Spans]:
+        """A canvas's rows. One that the last canvas had is the same object, which is how a scroll is found."""
+        known, rows = self._decoded, list(map(tuple, content))
+        self._decoded = {
+            runs: known.get(runs) or tuple([(attribute, data.decode(errors="replace")) for attribute, _, data in runs])
+            for runs in rows
+        }
+        return [self._decoded[runs] for runs in rows]
+
+    def turn(self, lines: Sequence[Spans]) -> bytes:
+        """What makes the terminal show these instead, from any cursor position. It finds and leaves the pen reset."""
+        rows = self._rows_of(lines)
         shown, self._shown = self._shown or [_BLANK_ROW] * len(rows), rows
         parts: list[bytes] = []
         if scroll := Scroll.between(shown, rows):
@@ -49,10 +59,10 @@ class Page:
                 parts += _retype(number, old.pieces, new.pieces)
         return b"".join(parts)
 
-    def _row(self, runs: Sequence[Run]) -> _Row:
+    def _row(self, spans: Spans) -> _Row:
         pieces, column = [], 0
-        for attribute, _, data in runs:
-            piece = self._piece_of(attribute, data, column)
+        for attribute, text in spans:
+            piece = self._piece_of(attribute, text, column)
             if piece[1] > column:
                 pieces.append(piece)
                 column = piece[1]
@@ -60,17 +70,13 @@ class Page:
             pieces.pop()
         return _Row(tuple(pieces))
 
-    def _piece(self, attribute: Hashable, data: bytes, start: int) -> Piece:
-        text, pen = printable(data, self._ascii_only), pen_escape(self._pen_of(attribute))
+    def _piece(self, attribute: Hashable, text: str, start: int) -> Piece:
+        pen, ascii_only = pen_escape(self._pen_of(attribute)), self._ascii_only
+        text = cut(printable(text, ascii_only), self._columns - start, "~" if ascii_only else "…")
         if is_narrow(text):
-            text = text[: self._columns - start]
             return start, start + len(text), pen, text.encode()
         typed, column = [], start
         for grapheme, cells in graphemes(text):
-            if column + cells > self._columns:
-                typed.append(" " * (self._columns - column))
-                column = self._columns
-                break
             column += cells
             # Terminals disagree on the widths of the rest.
             typed.append(grapheme if is_narrow(grapheme) else f"{grapheme}\x1b[{column + 1}G")

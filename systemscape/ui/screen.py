@@ -19,7 +19,7 @@ from systemscape.ui.compose import Layer, Pen, Typesetter, blank, compose
 from systemscape.ui.encode import RESET_PEN, diff, encode
 from systemscape.ui.link import Link
 from systemscape.ui.outlet import Outlet
-from systemscape.ui.page import Page
+from systemscape.ui.page import Page, Spans
 
 _BEGIN_UPDATE, _END_UPDATE = b"\x1b[?2026h", b"\x1b[?2026l"
 _HIDE_CURSOR, _SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
@@ -93,18 +93,19 @@ class Screen(urwid.display.raw.Screen):
         self._shown = self._layer = self._typesetter = None
 
     def draw_screen(self, size: tuple[int, int], canvas: urwid.Canvas) -> None:
-        if size != self._size or (self.scene is None) != isinstance(self._shown, Page):
-            self.clear()
-        self._size, self._cursor = size, canvas.cursor
+        self._begin(size, canvas.cursor)
         if self.scene:
             self._typesetter = self._typesetter or Typesetter(self._pen_of, size[0], self._look.ascii_only)
             self._layer = self._typesetter.layer(canvas.content())
             self.draw_scene()
-        elif self.started and not self.outlet.busy:
-            page = self._shown
-            if not isinstance(page, Page):
-                page = Page(self._pen_of, size[0], self._look.ascii_only)
-            self._present(page, page.turn(canvas.content()))
+        elif page := self._page():
+            self._present(page, page.turn(page.read(canvas.content())))
+
+    def draw_lines(self, size: tuple[int, int], lines: Sequence[Spans]) -> None:
+        """A screenful of ready-made lines, with no scene and no dialog, needs no canvas."""
+        self._begin(size, None)
+        if page := self._page():
+            self._present(page, page.turn(lines))
 
     def draw_scene(self) -> None:
         """Show the scene under the text as last drawn, at no cost in urwid. A busy terminal misses the frame."""
@@ -112,6 +113,18 @@ class Screen(urwid.display.raw.Screen):
             frame = compose(self._layer, *self.scene)
             data = encode(frame, diff(self._shown if isinstance(self._shown, Cells) else blank(*self._size), frame))
             self._present(frame, data and data + RESET_PEN)
+
+    def _begin(self, size: tuple[int, int], cursor: tuple[int, int] | None) -> None:
+        if size != self._size or (self.scene is None) != isinstance(self._shown, Page):
+            self.clear()
+        self._size, self._cursor = size, cursor
+
+    def _page(self) -> Page | None:
+        if not self.started or self.outlet.busy:
+            return None
+        return (
+            self._shown if isinstance(self._shown, Page) else Page(self._pen_of, self._size[0], self._look.ascii_only)
+        )
 
     def _present(self, shown: Cells | Page, data: bytes) -> None:
         opening = b""

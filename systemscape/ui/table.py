@@ -23,6 +23,7 @@ _WORDY_DOING = 40  # cells; with fewer, the reason and the tool's name give way 
 _TOOL_NAME = re.compile(r"^\w+: ")
 _BRIEF_SECONDS = 3  # a call that has run for less is not timed
 _FULL_CONTEXT = 0.85
+_ALARM = "alarm"  # the one role with a background, which shows on a space
 
 
 class Widths(NamedTuple):
@@ -59,7 +60,7 @@ def _state(session: Session, cells: int) -> Line:
     if cells <= _WORD_CELLS:  # a guess must still read as one
         guess, word = "", word * (cells > _MARK_CELLS) + "~" * (not session.certain)
     if role == State.NEEDS_YOU:
-        return (("alarm", f"{mark}{guess}{word} "[:cells]),)
+        return ((_ALARM, f"{mark}{guess}{word} "[:cells]),)
     return ((role, mark), ("dim", guess), (role, word))
 
 
@@ -119,10 +120,18 @@ def _margin(columns: int) -> int:
     return int(columns >= 30)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=512)
 def _cell(cell: Line, size: int, gap: int, right_aligned: bool) -> Line:
+    """In as few spans as can be, since each costs its share all the way to the terminal."""
     padding = max(0, size - line_width(cell)) if right_aligned else 0
-    return ((None, " " * (gap + padding)), *clip(cell, size - padding))
+    spans: list[Span] = []
+    for role, text in ((None, " " * (gap + padding)), *clip(cell, size - padding)):
+        if spans and _ALARM not in (role, spans[-1][0]) and not (text.strip() and spans[-1][1].strip()):
+            before, start = spans.pop()
+            role, text = role if text.strip() else before, start + text
+        if text:
+            spans.append((role, text))
+    return tuple(spans)
 
 
 def lay(cells: Sequence[Line], widths: Widths, columns: int) -> Line:
@@ -177,7 +186,7 @@ class _Row:
         doing = _doing(session, lasting, widths.doing)
         line = lay((_state(session, widths.state), when, *self._names, doing, spark, self._context), widths, columns)
         if chosen:
-            line = tuple((role if role == "alarm" else "selected", text) for role, text in clip(line, columns))
+            line = tuple((role if role == _ALARM else "selected", text) for role, text in clip(line, columns))
         self._version, self.line = version, line
 
 

@@ -15,6 +15,7 @@ from typing import Any, Protocol
 import urwid
 
 from systemscape.scene.cells import Depth
+from systemscape.ui.lines import Sheet
 from systemscape.ui.link import Link
 from systemscape.ui.look import detect_look
 from systemscape.ui.options import Options
@@ -104,7 +105,11 @@ class Terminal:
         """Render the widget and show it, or owe it until the terminal has room."""
         self._main.widget = widget
         self._owed = not self.ready
-        if not self._owed:
+        if self._owed:
+            return
+        if isinstance(shown := widget.base_widget, Sheet) and not self.screen.scene:
+            self.screen.draw_lines(self.size, shown.screenful(self.size[1]))
+        else:
             # urwid caches a canvas only for as long as someone holds it.
             self._canvas = widget.render(self.size, focus=True)
             self.screen.draw_screen(self.size, self._canvas)

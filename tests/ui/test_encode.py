@@ -13,6 +13,7 @@ from systemscape.ui.encode import diff, encode
 from systemscape.ui.page import Page
 
 COLUMNS, ROWS = 9, 3
+WIDE = 80  # room for any row of runs
 WIDTHS = {"a": 1, " ": 1, "%": 1, "▀": 1, "é": 1, "✓": 1, "q\u0301": 1, "x\u0323\u0302": 1, "漢": 2, "字": 2, "🚀": 2}
 # Each colour, and the emulator's name for it.
 COLOURS = {
@@ -33,9 +34,9 @@ text_rows = st.lists(st.tuples(graphemes, pens) | st.just((" ", SCENE)), min_siz
 frames = st.tuples(st.lists(picture_rows, min_size=2, max_size=2), st.lists(text_rows, min_size=ROWS, max_size=ROWS))
 
 
-def spread(row):
+def spread(row, columns=COLUMNS):
     """One (text, pen) a cell, with "" under a wide character's right half, and no half at the edge."""
-    cells = [cell for text, pen in row for cell in [(text, pen), ("", pen)][: WIDTHS[text]]][:COLUMNS]
+    cells = [cell for text, pen in row for cell in [(text, pen), ("", pen)][: WIDTHS[text]]][:columns]
     return [*cells[:-1], (" ", cells[-1][1])] if WIDTHS.get(cells[-1][0]) == 2 else cells
 
 
@@ -105,23 +106,29 @@ pages = st.lists(st.lists(runs, max_size=6), min_size=ROWS, max_size=ROWS)
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(pages, st.lists(st.tuples(st.integers(0, ROWS - 1), st.integers(0, 5), st.lists(runs, max_size=2)), max_size=6))
 def test_a_terminal_shows_exactly_the_intended_text(rows, edits):
-    terminal = pyte.Screen(COLUMNS + 1, ROWS)  # in its last column, this emulator misplaces combining marks
+    terminal = pyte.Screen(WIDE + 1, ROWS)  # in its last column, this emulator misplaces combining marks
     stream = pyte.ByteStream(terminal)
-    page = Page(lambda pen: pen, COLUMNS, False)
+    page = Page(lambda pen: pen, WIDE, False)
     for y, place, replacement in [(0, 0, []), *edits]:
         rows[y][place : place + 1] = replacement
         content = [[(pen, None, "".join(texts).encode()) for texts, pen in row] for row in rows]
-        stream.feed(page.turn(content))
+        stream.feed(page.turn(page.read(content)))
         typed = [[(text, pen) for texts, pen in row for text in texts] for row in rows]
-        assert_shows(terminal, [[*spread(row + [(" ", Pen())] * COLUMNS), (" ", Pen())] for row in typed])
-        assert page.turn([list(row) for row in content]) == b""
+        assert_shows(terminal, [spread(row + [(" ", Pen())] * WIDE, WIDE) for row in typed])
+        assert page.turn(page.read(content)) == b""
 
 
 def test_only_the_run_that_changed_is_retyped():
     page = Page(lambda pen: pen, 20, False)
-    page.turn([[(Pen(), None, b"age "), (Pen(0x102030, INDEXED + 4, Style.BOLD), None, b"4s"), (Pen(), None, b" x")]])
-    row = [(Pen(), None, b"age "), (Pen(0x102030, INDEXED + 4, Style.BOLD), None, b"5s"), (Pen(), None, b" x")]
-    assert page.turn([row]) == b"\x1b[1;5H\x1b[;1;38;2;16;32;48;44m5s\x1b[m"
+    pen = Pen(0x102030, INDEXED + 4, Style.BOLD)
+    page.turn([((Pen(), "age "), (pen, "4s"), (Pen(), " x"))])
+    assert page.turn([((Pen(), "age "), (pen, "5s"), (Pen(), " x"))]) == b"\x1b[1;5H\x1b[;1;38;2;16;32;48;44m5s\x1b[m"
+
+
+def test_a_line_that_is_too_long_ends_in_an_ellipsis_and_halves_no_character():
+    line = ((None, "ab"), (None, "漢字漢"))
+    assert Page(lambda _: Pen(), 6, False).turn([line]) == "\x1b[1;1Hab漢\x1b[5G…".encode()
+    assert Page(lambda _: Pen(), 6, True).turn([line]) == b"\x1b[1;1Hab???~"
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -132,8 +139,14 @@ def test_rows_that_the_terminal_scrolls_end_up_as_intended(windows):
     page = Page(lambda _: Pen(), 6, False)
     for above, below, first in windows:
         lines = ["top"] * above + [f"漢{first + row}" for row in range(12 - above - below)] + ["foot"] * below
-        stream.feed(page.turn([[(None, None, line.encode())] for line in lines]))
+        stream.feed(page.turn(page.read([(None, None, line.encode())] for line in lines)))
         assert [line.rstrip() for line in terminal.display] == lines
+
+
+def test_a_new_line_in_a_feed_costs_one_line():
+    page, lines = Page(lambda _: Pen(), 9, False), [((None, f"line {number}"),) for number in range(9, 0, -1)]
+    page.turn(lines[1:])
+    assert page.turn(lines[:-1]) == b"\x1b[1;8r\x1b[1H\x1b[1L\x1b[r\x1b[1;1Hline 9"
 
 
 def line_of(text, **planes):
@@ -157,7 +170,7 @@ def test_ending_faint_keeps_bold():
 def test_control_characters_in_a_canvas_never_reach_the_terminal():
     frame = Typesetter(lambda _: Pen(), 8, False).layer([[(None, None, b"a\x1b[2J\x01\x02\x07b")]]).cells
     assert encode(frame, diff(blank(8, 1), frame)) == b"\x1b[1;1Ha[2Jb"
-    assert Page(lambda _: Pen(), 8, False).turn([[(None, None, b"a\x1b[2J\x01\x02\x07b")]]) == b"\x1b[1;1Ha[2Jb"
+    assert Page(lambda _: Pen(), 8, False).turn([((None, "a\x1b[2J\x01\x02\x07b"),)]) == b"\x1b[1;1Ha[2Jb"
 
 
 def test_ascii_text_keeps_its_columns():
