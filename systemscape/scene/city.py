@@ -64,6 +64,11 @@ def needs_you(session: Session) -> bool:
     return session.state is State.NEEDS_YOU and not session.seen
 
 
+def _standing(session: Session) -> tuple[object, ...]:
+    """All that decides whether its tower is drawn, where, and in what order."""
+    return session.urgency, session.state, session.district
+
+
 def _largest_first(sessions: list[Session]) -> list[tuple[str, list[Session]]]:
     districts: dict[str, list[Session]] = {}
     for session in sessions:
@@ -83,11 +88,25 @@ class City:
         self.version = 0  # changes with any session
         self.outline = 0  # changes with the skyline
         self.rising_until = self.busy_until = -math.inf
+        self._sessions: list[Session] = []  # as last given
         self._lively = False
         self._founded = math.inf  # when the first towers came
 
     def update(self, sessions: Sequence[Session], t: float) -> None:
-        self.calling = [session for session in sessions if session.calling]
+        before, self._sessions = self._sessions, list(sessions)
+        changes = [(old, new) for old, new in zip(before, sessions, strict=False) if old is not new]
+        if len(before) != len(sessions) or any(_standing(old) != _standing(new) for old, new in changes):
+            self._rearrange(sessions, t)
+        else:  # the usual case: some have done more work
+            for _, session in changes:
+                if tower := self.find(session.id):
+                    self._revise(tower, session, t)
+            self.version += bool(changes)
+        if len(before) != len(sessions) or any(old.calling or new.calling for old, new in changes):
+            self.calling = [session for session in sessions if session.calling]
+        self.sweep(t)
+
+    def _rearrange(self, sessions: Sequence[Session], t: float) -> None:
         if len(sessions) > MOST_TOWERS:
             shown = heapq.nsmallest(MOST_TOWERS, sessions, key=lambda session: session.urgency)
         else:
@@ -124,7 +143,6 @@ class City:
             self.living = [tower for tower in self.standing if tower.session.state is not State.ENDED]
             self.fresh = {id: None for id in self.fresh if id in wanted and needs_you(wanted[id])}
             self.version += 1
-        self.sweep(t)
 
     def suit(self, width: int, height: int) -> None:
         """Lay the islands out again if the picture has turned from wide to tall, or back."""
