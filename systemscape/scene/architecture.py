@@ -15,7 +15,8 @@ Parts = NDArray[np.int16]
 
 
 class Part(IntEnum):
-    NOTHING = 0
+    """0 is no part."""
+
     LEFT = 1
     RIGHT = 2
     LEFT_EDGE = 3
@@ -31,20 +32,12 @@ class Part(IntEnum):
     WINDOWS = 13  # from here up, four for each floor from the ground: left, right, its failure, its commit
 
 
-class Shape(NamedTuple):
-    """All in pixels."""
-
-    design: int
-    width: int
-    left: int  # how much of the width the left face takes
-    height: int
-    depth: int  # of its roof, from the near corner to the far
-    grain: int  # the side of a window
-    dark: bool  # most of its lights are out
+_MAST, _WINDOWS = int(Part.MAST), int(Part.WINDOWS)  # numpy is slow to take an enum
 
 
 class Plan(NamedTuple):
     parts: Parts  # (rows, width)
+    mask: NDArray[np.bool_]  # where there is one
     foot: int  # the row of the middle of its base
 
 
@@ -61,7 +54,8 @@ _DESIGNS = (
 _GLAZING = ((1, 0), (1, 1, 0), (1,))  # punched, paired and ribbon windows
 DESIGNS = len(_DESIGNS) * len(_GLAZING)
 BLOCK = 1  # the design that is a plain box
-_CHANCE = np.frombuffer(random.Random(1).randbytes(64 * 64), np.uint8).reshape(64, 64)
+_BAYS = 64  # columns of windows that differ in which are lit
+_CHANCE = np.frombuffer(random.Random(1).randbytes(_BAYS * _BAYS), np.uint8).reshape(_BAYS, _BAYS)
 
 
 def floors_in(height: float, depth: int, grain: int) -> int:
@@ -69,8 +63,11 @@ def floors_in(height: float, depth: int, grain: int) -> int:
     return max(1, (int(height) - 2 - depth // 2) // (2 * grain))
 
 
-def draft(shape: Shape) -> Plan:
-    design, width, left, height, depth, grain, dark = shape
+@lru_cache(maxsize=512)
+def draft(design: int, width: int, left: int, height: int, depth: int, grain: int, dark: bool) -> Plan:
+    """All in pixels: `left` is the width of the left face, `depth` the roof's from the near corner to the far, and
+    `grain` the side of a window. Most lights of a `dark` tower are out.
+    """
     tiers, mast_share = _DESIGNS[design % len(_DESIGNS)]
     if width < 5 or height < 8:
         tiers = ((1.0, 1.0),)
@@ -79,70 +76,69 @@ def draft(shape: Shape) -> Plan:
     mast = round(mast_share * min(width * 0.8, height / 3)) if width >= 4 else 0
     foot = height + max(depth // 2 + 1, mast)
     parts = np.zeros((foot + depth - depth // 2 + 1, width), np.int16)
-    base = 0
+    base, walls = 0, _walls(grain, dark, 64 << ((height + depth) // 64).bit_length())
     for ends, share in tiers:
         inset = min(round(width * (1 - share) / 2), (width - 1) // 2)
         wide, top = width - 2 * inset, round(height * ends)
         near, deep = round(left * wide / width), round(depth * wide / width)
-        first = foot - top - deep // 2
+        level, rows = top + deep // 2, top - base + deep + 1  # of its first row, above the foot
         lid, under, sole = _ends(wide, near, deep, ends == 1.0, grain)
-        rows = top - base + deep + 1
-        level = top + deep // 2  # of its first row, above the foot
-        wall = _storeys(design, wide, near, grain, dark, 64 * (1 + (height + depth) // 64))
-        start = len(wall) - _BASEMENT - level
-        tier = wall.take(np.arange(start, start + rows), axis=0, mode="clip")
+        start = len(walls) // 2 - 1 - level
+        tier = walls[start : start + rows].take(_columns(design, wide, near, grain), axis=1)
         np.copyto(tier[: len(lid)], lid[:rows], where=under[:rows])
         tier[rows - len(sole) :] *= sole
-        np.copyto(parts[first : first + rows, inset : inset + wide], tier, where=tier > 0)
+        there = parts[foot - level : foot - level + rows, inset : inset + wide]
+        if base:
+            np.copyto(there, tier, where=tier > 0)
+        else:
+            there[:] = tier
         base = top
-    thick = max(1, grain - 1)
-    parts[foot - height - mast : foot - height, (width - thick) // 2 : (width + thick) // 2] = Part.MAST
-    return Plan(parts, foot)
+    if mast:
+        thick = max(1, grain - 1)
+        parts[foot - height - mast : foot - height, (width - thick) // 2 : (width + thick) // 2] = _MAST
+    return Plan(parts, parts > 0, foot)
 
 
-_BASEMENT = 1  # bare rows under the lowest floor; further ones repeat the last
+@lru_cache(maxsize=8)
+def _walls(grain: int, dark: bool, height: int) -> Parts:
+    """Every column that a wall may have, from that far above the ground to as far below it.
+
+    First is a bare one for each Part. Then come the glazed: for each face, for each kind of window, for each bay.
+    """
+    level = np.arange(height - 1, -height - 1, -1)[:, None] - 1
+    floor = level // (2 * grain)
+    right, kind, bay = np.indices((2, 3, _BAYS)).reshape(3, -1)
+    marked = (kind > 0) & (not dark)  # a failure or a commit always has a window to show in
+    on = ((_CHANCE[floor % _BAYS, bay] < (90 if dark else 232)) | marked) & (level >= 0) & (level // grain % 2 == 1)
+    glazed = np.where(on, _WINDOWS + np.where(kind, kind + 1, right) + 4 * floor, Part.LEFT + right)
+    return np.hstack((np.tile(np.arange(_WINDOWS), (len(level), 1)), glazed)).astype(np.int16)
 
 
-@lru_cache(maxsize=256)
-def _columns(design: int, width: int, left: int, grain: int) -> tuple[Parts, Parts, NDArray[np.intp]]:
-    """For each column: its bare wall, its window (0 for none), and which window that is."""
+@lru_cache(maxsize=1024)
+def _columns(design: int, width: int, left: int, grain: int) -> NDArray[np.intp]:
+    """Which column of `_walls` each one of this wall is."""
     glazing = _GLAZING[design // len(_DESIGNS)]
-    bare, lit, bays = [], [], []
+    bare = {left: Part.CORNER, 0: Part.LEFT_EDGE, width - 1: Part.RIGHT_EDGE} if width > 4 else {0: Part.LEFT_EDGE}
+    columns, windows = [], []
     for column in range(width):
         right = column >= left
         out = column - left if right else left - 1 - column  # from the near corner
         bay = (out - right) // grain if width > 4 else 0
-        part = Part.RIGHT if right else Part.LEFT
-        if width > 4 and column in (0, width - 1):
-            part = Part.RIGHT_EDGE if column else Part.LEFT_EDGE
-        elif width > 4 and column == left:
-            part = Part.CORNER
-        elif width > 2 and column == 0:
-            part = Part.LEFT_EDGE
-        glazed = part in (Part.LEFT, Part.RIGHT) and (width < 5 or glazing[(bay - (not right)) % len(glazing)])
-        bare.append(part)
-        lit.append(Part.WINDOWS + right if glazed else 0)
-        bays.append((bay // (3 if len(glazing) == 1 else len(glazing)) * 2 + right + design * 3) % 64)
-    windows = [column for column in range(width) if lit[column]]
-    for column in windows[:grain]:
-        lit[column] = Part.WINDOWS + 2
-    for column in windows[grain:][-grain:]:
-        lit[column] = Part.WINDOWS + 3
-    return np.array(bare, np.int16), np.array(lit, np.int16), np.array(bays)
+        if width > 2 and column in bare:
+            columns.append(bare[column].value)
+        elif width < 5 or glazing[(bay - (not right)) % len(glazing)]:
+            lights = (bay // (3 if len(glazing) == 1 else len(glazing)) * 2 + right + design * 3) % _BAYS
+            columns.append(_WINDOWS + right * 3 * _BAYS + lights)
+            windows.append(column)
+        else:
+            columns.append(Part.LEFT + right)
+    for kind, marked in ((1, windows[:grain]), (2, windows[grain:][-grain:])):
+        for column in marked:
+            columns[column] += kind * _BAYS
+    return np.array(columns)
 
 
-@lru_cache(maxsize=256)
-def _storeys(design: int, width: int, left: int, grain: int, dark: bool, rows: int) -> Parts:
-    """(rows, width): a wall of any height, from the top down to the ground."""
-    bare, lit, bays = _columns(design, width, left, grain)
-    level = np.arange(rows - _BASEMENT, -_BASEMENT, -1)[:, None] - 1
-    floor = level // (2 * grain)
-    marked = (lit > Part.WINDOWS + 1) & (not dark)  # a failure or a commit always has a window to show in
-    on = ((_CHANCE[floor % 64, bays] < (90 if dark else 232)) | marked) & (lit > 0)
-    return np.where(on & (level >= 0) & (level % (2 * grain) >= grain), lit + 4 * floor, bare).astype(np.int16)
-
-
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def _ends(
     width: int, left: int, depth: int, top: bool, grain: int
 ) -> tuple[Parts, NDArray[np.bool_], NDArray[np.bool_]]:

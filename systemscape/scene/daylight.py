@@ -1,4 +1,4 @@
-"""The light at each hour, chosen by hand for each depth of colour."""
+"""The light at each hour, chosen apart for each depth of colour."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache

@@ -70,6 +70,12 @@ class Director:
         """Whether the camera is at its subject, or nearly."""
         return self._t >= self._move.ends - 0.25 * self._move.seconds or not self._touring
 
+    @property
+    def shot(self) -> tuple[Pose, Pose]:
+        """Where the camera's move ends, and where it will have drifted to when the next begins."""
+        move = self._move
+        return move.goal, move.at(max(move.ends, self._until))
+
     def select(self, id: str | None) -> None:
         self.touring = False
         self.subject = id
@@ -198,19 +204,22 @@ class Director:
         self._until = self._move.ends + stay
 
     def _follow_skyline(self) -> None:
-        now = self._move.at(max(self._t, self._move.ends))
+        now = self._destination()
         goal = self._wide(now.yaw, now.tilt)
         if abs(goal.zoom - now.zoom) > 0.04 or math.hypot(goal.x - now.x, goal.z - now.z) > 0.5:
             self._go(goal, max(2.0, self._move.ends - self._t))
 
     def _reframe(self, seconds: float) -> None:
-        now = self._move.at(max(self._t, self._move.ends))
+        now = self._destination()
         if tower := self._city.find(self.subject):
             turns = (0, 0.12, -0.12, 0.24, -0.24)
             poses = [framing.close_up(tower, self._size, now.yaw + turn, now.tilt) for turn in turns]
             self._go(framing.clearest(tower, self._city.standing, self._size, poses), seconds)
         elif self._whole:
             self._go(self._wide(now.yaw, now.tilt), seconds)
+
+    def _destination(self) -> Pose:
+        return self._move.at(max(self._t, self._move.ends))
 
     def _go(self, goal: Pose, seconds: float) -> None:
         self._move = self._move.towards(goal, self._t, seconds, self._move.drift if self._touring else STILL)

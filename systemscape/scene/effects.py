@@ -1,15 +1,22 @@
 """What passes over the still picture: events climbing towers, failures, commits, and light on the move."""
 
 import math
+import random
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from systemscape.model import Band, State
+from systemscape.scene.cells import Depth
 from systemscape.scene.city import Happening
-from systemscape.scene.paint import Pixels, fill, overlap, plot
-from systemscape.scene.palette import BAND_COLOURS, PANEL, WHITE, Ink, mix
-from systemscape.scene.raster import Placed, Still, beam_core
+from systemscape.scene.daylight import Light
+from systemscape.scene.paint import Pixels, Points, fill, overlap, plot
+from systemscape.scene.palette import BAND_COLOURS, PANEL, RGB_BITS, WHITE, Ink, mix
+from systemscape.scene.raster import Still, beam_core
+from systemscape.scene.skyline import Placed
 
+GLINTS, GLINT_SPEED = 12, 2.0  # pixels a second; they step in turn, so one moves in each frame at 24 a second
 _SPARKS = np.arange(14) * (math.tau / 14)
 _RING = np.linspace(0, math.tau, 160)
 
@@ -28,10 +35,35 @@ def animate(picture: Pixels, still: Still, t: float, restful: bool) -> None:
         if one.mood.calling and one.mood.state is State.NEEDS_YOU and not restful:
             _signal(picture, one, t)
     if not restful:
+        _glints(picture, still.view.horizon, still.light, t)
         for rows, columns in still.clashes:  # traffic, both ways
             at = int(t / 2 % 1 * len(rows))
             for car in (at, -1 - at):
                 fill(picture, int(rows[car]), int(columns[car]), still.grain, still.grain, WHITE | Ink.SPARK)
+
+
+def _glints(picture: Pixels, horizon: int, light: Light, t: float) -> None:
+    """Ripples cross the open water, so that the picture is alive while the camera lingers."""
+    height, width = picture.shape
+    starts, columns, phases = _ripples(width, height, horizon)
+    places = starts + (columns + (phases + t * GLINT_SPEED).astype(np.intp)) % width
+    colour = mix(light.water[2], light.water[0], 0.1) if light.blends else light.water[1]
+    pixels = picture.reshape(-1)
+    pixels[places[pixels.take(places) <= RGB_BITS]] = (
+        light.land[1] if light.depth is Depth.BASIC else colour
+    ) | Ink.STAR
+
+
+@lru_cache(maxsize=2)
+def _ripples(width: int, height: int, horizon: int) -> tuple[Points, Points, NDArray[np.float64]]:
+    """For each of their pixels: where its row starts in the picture, its first column, and its turn to step."""
+    chance, pixels = random.Random(4), []
+    for glint in range(GLINTS):
+        near = (glint + 3.5) / (GLINTS + 3)
+        row, left = horizon + int((height - horizon) * near), int((glint * 0.382 + chance.random() * 0.1) * width)
+        pixels += [(row * width, left + step, glint / GLINTS) for step in range(2 + int(near * width / 36))]
+    starts, columns, phases = zip(*pixels, strict=True)
+    return np.array(starts), np.array(columns), np.array(phases)
 
 
 def _pulse(picture: Pixels, one: Placed, way: float, band: Band, grain: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from systemscape.model import Band, Session, State
-from systemscape.scene.architecture import Plan, Shape, draft
+from systemscape.scene.architecture import Plan
 from systemscape.scene.cells import Depth
 from systemscape.scene.daylight import Light
 from systemscape.scene.paint import Pixels
@@ -42,34 +42,40 @@ class Mood(NamedTuple):
         return 0xFF9018 if self.state is State.NEEDS_YOU else self.colour
 
 
-# The last three are levels: of haze, of the lit face's turn to the light, and of shadow while another is the subject.
-Lighting = tuple[Light, Mood, int, int, int]
+# After the mood: levels of haze, of the lit face's turn to the light, and of shadow; and whether it is plain.
+Lighting = tuple[Light, Mood, int, int, int, bool]
 
 
-def storeys(floors: bytes) -> NDArray[np.uint8]:
+def storeys(floors: bytes) -> bytes:
     """The events merged into a few runs: the commonest Band of each, flagged if it holds a failure or a commit.
 
     A run is a power of two long, so that a new event leaves the older runs as they are.
     """
     run = 1 << ((max(len(floors), 1) - 1) // MOST_STOREYS).bit_length()
-    merged = []
+    failure, commit = int(Band.FAILURE), int(Band.COMMIT)
+    merged = bytearray()
     for start in range(0, len(floors), run):
         events = floors[start : start + run]
-        sample = events[:: 1 + run // 16]
-        band = max(set(sample) - {0} or {0}, key=sample.count)
-        merged.append(band | _FAILED * (Band.FAILURE in events) | _COMMITTED * (Band.COMMIT in events))
-    return np.array(merged or [0], np.uint8)
+        merged.append(
+            _commonest(events[:: 1 + run // 16]) | _FAILED * (failure in events) | _COMMITTED * (commit in events)
+        )
+    return bytes(merged or [0])
 
 
-def spread(merged: NDArray[np.uint8], floors: int) -> NDArray[np.uint8]:
+@lru_cache(maxsize=2048)
+def _commonest(events: bytes) -> int:
+    return max(set(events) - {0} or {0}, key=events.count)
+
+
+@lru_cache(maxsize=512)
+def spread(merged: bytes, floors: int) -> NDArray[np.uint8]:
     """The runs fitted to that many floors. No flag is lost."""
-    starts = np.arange(floors) * len(merged) // floors
-    flags = np.bitwise_or.reduceat(merged, starts) & (_FAILED | _COMMITTED)
-    return np.asarray(merged[starts] | flags, np.uint8)
+    runs, starts = np.frombuffer(merged, np.uint8), np.arange(floors) * len(merged) // floors
+    return np.asarray(runs[starts] | np.bitwise_or.reduceat(runs, starts) & (_FAILED | _COMMITTED), np.uint8)
 
 
 @lru_cache(maxsize=256)
-def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tuple[Pixels, Pixels]:
+def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int, plain: bool) -> tuple[Pixels, Pixels]:
     """The colour of each Part, and (32, 4) colours for the windows of each kind of floor."""
     shade, sunny, glint = light.walls
     colour, ended = mood.colour, mood.state is State.ENDED
@@ -92,6 +98,9 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tupl
         left, right = mix(0x180C14, ember, 0.34), mix(0x180C14, ember, 0.78)
         corner, rim, terrace = mix(ember, colour, 0.8), colour, mix(ember, colour, 0.3)
         edges = mix(left, ember, 0.4), mix(ember, colour, 0.2)
+    elif plain and light.depth is not Depth.BASIC:  # a dark sliver under a bright roof
+        left, right = shade, mix(shade, colour, 0.16) if light.blends else mix(shade, sunny, 0.5)
+        roof_rim, edges, crowns = colour, (left, right), (mix(shade, colour, 0.3), mix(shade, colour, 0.5))
     elif light.blends:
         left, right = mix(left, colour, 0.1), mix(mix(right, shade, 0.2), colour, 0.22)
         corner, rim, edges = mix(corner, colour, 0.3), mix(rim, colour, 0.55), (left, right)
@@ -103,6 +112,8 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tupl
         roof, crowns = colour, (colour, colour)
     lid, eave = (Ink.WALL, Ink.EAVE) if mood.dark or ended else (Ink.ROOF, Ink.ROOF)
     side = Ink.SUNNY_WALL if mood.calling else Ink.WALL
+    if plain:  # in line art it is one upright stroke, or nothing if it is dark
+        side, eave = (side, Ink.WALL) if mood.dark else (Ink.EDGE, eave)
     parts = [
         (left, Ink.WALL), (right, side), (edges[0], Ink.EDGE), (edges[1], Ink.EDGE), (corner, side),
         (terrace, Ink.WALL), (rim, Ink.EAVE),
@@ -117,6 +128,8 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int) -> tupl
 
     def window(band: Band, wall: int, share: float) -> int:
         tint = BAND_COLOURS[band]
+        if plain:  # many colours in so few pixels would be confetti
+            return distant(mix(wall, colour, 0 if mood.dark else 0.3 * share)) | Ink.WALL
         if mood.calling and band < Band.FAILURE and light.blends:
             tint = mix(tint, mix(colour, WHITE, 0.55), 0.7)
         if light.depth is Depth.BASIC and (mood.dark or shadow > 1):
@@ -136,36 +149,29 @@ class Facade:
 
     pixels: Pixels  # (rows, width)
     mask: NDArray[np.bool_]
-    plan: Plan
 
     def __init__(self) -> None:
-        self._shape: Shape | None = None
-        self._events: bytes | None = None
-        self._storeys = self._floors = np.zeros(0, np.uint8)
-        self._lighting: Lighting | None = None
+        self._plan: Plan | None = None
+        self._coat: tuple[bytes, int, Lighting] | None = None
+        self._colours: Pixels = np.zeros(0, np.uint32)  # of each Part
         self._reflection: Pixels | None = None
+        self._foot = 0
 
-    def refresh(self, shape: Shape, floors: int, events: bytes, lighting: Lighting) -> None:
-        reshaped, relived = shape != self._shape, events != self._events
-        if not (reshaped or relived or floors != len(self._floors) or lighting != self._lighting):
+    def refresh(self, plan: Plan, merged: bytes, floors: int, lighting: Lighting) -> None:
+        if (coat := (merged, floors, lighting)) != self._coat:
+            (colours, windows), kinds = _paints(*lighting), spread(merged, floors)
+            spare = windows[merged[-1] % _FAILED, 1:2]  # for any window above the top floor
+            self._coat, self._colours = coat, np.concatenate((colours, windows.take(kinds, 0).ravel(), spare))
+        elif plan is self._plan:
             return
-        if reshaped:
-            self.plan = draft(shape)
-            self.mask = self.plan.parts > 0
-        if relived:
-            self._storeys = storeys(events)
-        if relived or len(self._floors) != floors:
-            self._floors = spread(self._storeys, floors)
-        self._shape, self._events, self._lighting, self._reflection = shape, events, lighting, None
-        colours, windows = _paints(*lighting)
-        spare = windows[self._floors[-1] % _FAILED, 1:2]  # for any window above the top floor
-        self.pixels = np.concatenate((colours, windows[self._floors].ravel(), spare)).take(self.plan.parts, mode="clip")
+        self._plan, self._reflection, self.mask, self._foot = plan, None, plan.mask, plan.foot
+        self.pixels = self._colours.take(plan.parts, mode="clip")
 
     @property
     def reflection(self) -> Pixels:
         """Upside down, squat, dim and broken by ripples."""
         if self._reflection is None:
-            upturned = self.pixels[self.plan.foot - 1 :: -2]
+            upturned = self.pixels[self._foot - 1 :: -2]
             fade = _fade(len(upturned))
             self._reflection = (((upturned & RGB_BITS).view(np.uint8) * fade) >> 8).astype(np.uint8).view(np.uint32)
         return self._reflection

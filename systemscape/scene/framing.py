@@ -9,7 +9,6 @@ from systemscape.scene.layout import PITCH, SHORE
 
 Size = tuple[int, int]  # width and height, in pixels
 SIDE_MARGIN, HEADROOM, OFFING = 0.02, 0.17, 0.11  # shares of the picture: beside, above, and before the horizon
-COUNT_WIDTH, COUNT_HEADROOM = 0.28, 0.33  # shares too: the corner where the count may stand over an emblem
 LABEL_ROOM = 10  # pixels of sky that even a small picture keeps for labels
 FLATTEST, STEEPEST = 0.27, 0.6  # slopes
 
@@ -34,14 +33,12 @@ def overview(towers: Sequence[Tower], size: Size, yaw: float, tilt: float = 0.0)
         front, back = view.flatten(max(waterline - view.horizon, 0.5)), view.flatten(height * OFFING)
         # No roof may pass the headroom, so a tall tower at the back brings the whole city forward.
         span = front - back
-        for tower, (beside, beyond) in zip(towers, points, strict=True):
-            cornered = (beside - across) * view.scale < width * (COUNT_WIDTH - 0.5)
-            least = height * COUNT_HEADROOM if cornered else headroom
-            least += tower.goal * view.scale * view.stretch * 0.85 - view.horizon
+        for tower, beyond in zip(towers, aways, strict=True):
+            least = headroom + tower.goal * view.scale * view.stretch * 0.85 - view.horizon
             if least > height * OFFING:
                 span = min(span, (front - view.flatten(least)) * depth / (beyond - away + depth / 2))
         room = span / depth / view.scale
-        slope = min(max(room, FLATTEST), 1.35 * _slope(size))
+        slope = min(max(room, FLATTEST), 1.42 * _slope(size))
         centre = front - (slope + max(room - slope, 0) * 0.7) * depth * view.scale / 2
         pose = pose._replace(foot=(view.horizon + view.curve(centre)) / height, slope=slope)
         view = View(pose, *size)

@@ -26,7 +26,8 @@ def draw_land(picture: Pixels, view: View, layout: Layout, light: Light, first: 
     centre = (GRID // 2 + 0.5) * FINE
     x = across * view.cos + (away * view.sin + (view.pose.x / part + centre))
     z = across * -view.sin + (away * view.cos + (view.pose.z / part + centre))
-    parts = x.astype(np.int32) * side + z.clip(0, side - 1).astype(np.int32)
+    parts = x.astype(np.int32) * side
+    parts += np.minimum(z.astype(np.int32).view(np.uint32), side - 1).view(np.int32)  # a negative reads as huge
     land = layout.ground.take(parts, mode="clip") > 0  # (rows, width)
     strip = picture[first:last]
     paving, shore, quay = light.land

@@ -10,12 +10,13 @@ from systemscape.model import Session, State
 from systemscape.scene import wording
 from systemscape.scene.cells import Look
 from systemscape.scene.city import City, Tower
+from systemscape.scene.count import MARGIN, Count
 from systemscape.scene.layout import HOME_YAW, SHORE
 from systemscape.scene.lettering import Card, Span, typeset
 from systemscape.scene.palette import MUTED
-from systemscape.scene.placing import ROOMY_ROWS, Board, Box, Habit, Pace, Spot, Wish
-from systemscape.scene.raster import Placed, Still
-from systemscape.scene.signs import MARGIN, Tally
+from systemscape.scene.placing import ROOMY_ROWS, Beat, Board, Box, Habit, Pace, Spot, Wish, hangs
+from systemscape.scene.raster import Still
+from systemscape.scene.skyline import Placed
 
 CELLS_PER_LABEL, MOST_LABELS, MOST_SPARED = 600, 28, 48
 _LIFTS = (1, 2, 3, 4, 5, 7, 9, 11, 13)  # the lengths of a stem, in rows
@@ -42,17 +43,20 @@ class Labeller:
         self._habits: dict[tuple[str, str], Habit] = {}
         self._before: dict[tuple[str, str], Habit] = {}
         self._cards: dict[str, tuple[Session, object, list[Card]]] = {}  # and what they were made from
-        self._board = Board(0, 0, 0, Pace.STOPPED)
+        self._board = Board(0, 0, Beat(0, Pace.STOPPED, 0, 0), 0)
 
-    def arrange(
-        self, still: Still, t: float, now: float, subject: str | None, tally: Tally | None, pace: Pace
-    ) -> list[Label]:
+    @property
+    def sliding(self) -> bool:
+        """Whether a label is on its way to a new spot."""
+        return self._board.sliding
+
+    def arrange(self, still: Still, beat: Beat, now: float, subject: str | None, count: Count) -> list[Label]:
         """The caption first, then callers, district names and the rest, each where the earlier ones leave room."""
         columns, rows = still.view.width, still.view.height // 2
         resized = (columns, rows) != (self._board.columns, self._board.rows)
         self._before, self._habits = {} if resized else self._habits, {}
         self._cards = {id: made for id, made in self._cards.items() if ("tower", id) in self._before}
-        self._board = Board(columns, rows, t, pace)
+        self._board = Board(columns, rows, beat, 0 if resized else self._board.taken)
         if columns < 16 or rows < 4:
             return []
         living = self._city.living or self._city.standing
@@ -63,8 +67,8 @@ class Labeller:
             and 0 <= one.column < columns
             and 0 <= one.roof < rows * 2 - 2
         ]
-        self._spare(still, in_view[:MOST_SPARED], subject, tally)
-        labels = [*self._count(tally), *self._caption(subject, now), *self._omitted()]
+        self._spare(still, in_view[:MOST_SPARED], subject)
+        labels = [*self._count(count), *self._caption(subject, now), *self._omitted()]
         room = min(2 + columns * rows // CELLS_PER_LABEL, MOST_LABELS)
         named = [one for one in in_view if one.tower.session.id != subject]
         callers = [one for one in named if one.tower.session.calling][:room]
@@ -80,34 +84,30 @@ class Labeller:
             labels += self._flag(one, now, full=rows >= 40 and len(living) <= room * 0.7)
         return labels
 
-    def _spare(self, still: Still, living: list[Placed], subject: str | None, tally: Tally | None) -> None:
-        """The count, the subject and the top half of each caller; then roofs; then towers and red roads."""
-        beacons, roofs, bodies = [_corner(tally)] if tally else [], [], []
+    def _spare(self, still: Still, living: list[Placed], subject: str | None) -> None:
+        """The subject and the top half of each caller; then roofs and whole callers; then towers and red roads."""
+        beacons, roofs, bodies = [], [], []
         for one in living:
-            session, top = one.tower.session, one.peak // 2
-            bodies.append(Box(top, one.left, one.foot // 2 + 1, right := one.left + one.width))
-            roofs.append(Box(top, one.left, one.roof // 2 + 2, right))
-            if session.id == subject:
-                beacons.append(bodies[-1])
-            if session.calling:
-                half, top = max(one.badge // 2, 1), 0 if session.state is State.NEEDS_YOU else top - 2
-                beacons.append(Box(top, one.column - half, (one.roof + one.foot) // 4, one.column + half + 1))
+            top, right = one.peak // 2, one.left + one.width
+            bodies.append(body := (top, one.left, one.foot // 2 + 1, right))
+            roofs.append(body if one.mood.calling else (top, one.left, one.roof // 2 + 2, right))
+            if one.tower.session.id == subject:
+                beacons.append(body)
+            if one.mood.calling:
+                half, top = max(one.badge // 2, 1), 0 if one.mood.state is State.NEEDS_YOU else top
+                beacons.append((top, one.column - half, (one.roof + one.foot) // 4, one.column + half + 1))
         for rows, columns in still.clashes:
-            bodies.append(Box(int(rows.min()) // 2, int(columns.min()), int(rows.max()) // 2 + 1, int(columns.max())))
-        self._board.spare(beacons, roofs, bodies)
+            bodies.append((int(rows.min()) // 2, int(columns.min()), int(rows.max()) // 2 + 1, int(columns.max())))
+        self._board.spare(*map(self._board.area, (beacons, roofs, bodies)))
 
-    def _habit(self, kind: str, id: str) -> Habit:
-        habit = self._habits[kind, id] = self._before.get((kind, id)) or Habit()
-        return habit
-
-    def _count(self, tally: Tally | None) -> Iterator[Label]:
-        if tally:
-            corner = _corner(tally)
-            self._board.take(corner)
+    def _count(self, count: Count) -> Iterator[Label]:
+        if tally := count.tally:
+            high, wide = tally.sign.mask.shape
+            self._board.take(sign := Box(0, count.left, (MARGIN + high + 1) // 2, count.left + wide))
             if tally.words:
                 words = Span(f" {tally.words} ", tally.colour, bold=True)
                 card = typeset(((words,),), self._board.columns, self._look)
-                yield self._put(corner.bottom // 2, corner.right + 1, card)
+                yield self._put(sign.bottom // 2, sign.right + 1, card)
 
     def _caption(self, subject: str | None, now: float) -> Iterator[Label]:
         columns, rows = self._board.columns, self._board.rows
@@ -119,14 +119,15 @@ class Labeller:
             card = typeset(lines, widest, self._look)
             margin = rows >= 30
             left = max(1, (columns - 60) // 2 if columns >= 110 else margin * 2 - 1)
-            yield self._put(rows - len(lines) - margin, left, card, subject)
+            yield (label := self._put(rows - len(lines) - margin, left, card, subject))
+            self._board.take(label.box, gap=1)
 
     def _omitted(self) -> Iterator[Label]:
-        columns = self._board.columns
+        columns, rows = self._board.columns, self._board.rows
         if self._city.omitted:
             card = typeset(((Span(f" {self._city.omitted:,} more not drawn ", MUTED),),), columns, self._look)
-            if self._board.vacant(0, columns - card.wide, 1, card.wide):
-                yield self._put(0, columns - card.wide, card)
+            if not self._board.taken & self._board.area([(rows - 1, columns - card.wide, rows, columns)]):
+                yield self._put(rows - 1, columns - card.wide, card)
 
     def _cards_for(self, session: Session, now: float, forms: Sequence[tuple[int, bool]]) -> list[Card]:
         """Each form is a width, and whether it says what the session is doing."""
@@ -143,28 +144,24 @@ class Labeller:
         return made[2]
 
     def _caller(self, one: Placed, now: float, *, full: bool) -> Iterator[Label]:
-        """Beside its emblem, or further up its beam."""
+        """Beside its emblem; or else further up its beam or, for a failure, on a stem."""
         session, side = one.tower.session, max(one.width, one.badge) // 2 + 2
         roomy, wide = self._board.rows >= ROOMY_ROWS, min(max(self._board.columns // 2, 38), 54)
-        least = 28 if self._board.rows >= 16 else wording.CHIP_ONLY
-        cards = self._cards_for(session, now, ((wide, full), (34, full and roomy), (least, False)))
+        forms = (wide, full), (34, full and roomy), (26, False), (wording.CHIP_ONLY, False)
+        cards = self._cards_for(session, now, forms if self._board.rows < 16 else forms[:-1])
+        failed = session.state is State.FAILED
         climb = 5 if roomy else 12  # in a small pane the only room is in the sky
-        wish = Wish(one.peak // 2, one.column, cards, lambda _, wide: _beside(side, wide, climb), insist=True)
-        if found := self._board.grant(wish, self._habit("tower", session.id)):
-            yield (label := self._put(*found, session.id))
-            top, left, bottom, right = label.box
-            self._board.take(Box(top - 1, left, bottom + 1, right))  # a label that touched it would read as part of it
+
+        def spots(high: int, wide: int) -> list[Spot]:
+            return _beside(side, wide, high) + _above(high, wide)[3:12] if failed else _beside(side, wide, climb)
+
+        wish = Wish(one.peak // 2, one.column, cards, spots, stem=failed, insist=True)
+        return self._grant(wish, ("tower", session.id), one)
 
     def _flag(self, one: Placed, now: float, *, full: bool) -> Iterator[Label]:
-        session, peak = one.tower.session, one.peak // 2
-        wide = min(max(self._board.columns // 3, 30), 44)
+        session, wide = one.tower.session, min(max(self._board.columns // 3, 30), 44)
         cards = self._cards_for(session, now, ((wide, full), (wide, False), (26, False)))
-        if found := self._board.grant(
-            Wish(peak, one.column, cards, _above, stem=True), self._habit("tower", session.id)
-        ):
-            label = self._put(*found, session.id)
-            self._board.take(Box(label.box.bottom, one.column, peak, one.column + 1))
-            yield label._replace(stem=Stem(one.column, peak, one.mood.colour))
+        return self._grant(Wish(one.peak // 2, one.column, cards, _above, stem=True), ("tower", session.id), one)
 
     def _districts(self, still: Still, room: int) -> Iterator[Label]:
         """Each name lies on the water off its island's nearest shore."""
@@ -183,19 +180,23 @@ class Labeller:
             card = _nameplate(place, min(24, max(view.width // 5, 12)), self._look)
             front = min(towers, key=lambda tower: tower.x * sin + tower.z * cos)
             column, row, _ = view.project(front.x - view.sin * SHORE, front.z - view.cos * SHORE)
-            wish = Wish(int(row) // 2, int(column), (card,), _offshore, shy=True)
-            if found := self._board.grant(wish, self._habit("district", district)):
-                yield self._put(*found)
+            yield from self._grant(Wish(int(row) // 2, int(column), (card,), _offshore), ("district", district))
+
+    def _grant(self, wish: Wish, key: tuple[str, str], one: Placed | None = None) -> Iterator[Label]:
+        habit = self._before.get(key)
+        habit = self._habits[key] = habit if habit and habit.form < len(wish.cards) else Habit()
+        if box := self._board.grant(wish, habit):
+            # A label that touched a caller's, or a district's name, would read as part of it.
+            self._board.take(box, gap=wish.insist or (not one and self._board.rows >= ROOMY_ROWS))
+            stem = Stem(wish.column, wish.row, one.mood.colour) if one and wish.stem and hangs(box, wish) else None
+            if stem:
+                self._board.take(Box(box.bottom, stem.column, stem.end, stem.column + 1))
+            yield Label(box, wish.cards[habit.form], one.tower.session.id if one else None, stem)
 
     def _put(self, top: int, left: int, card: Card, session: str | None = None) -> Label:
         box = Box(top, left, top + card.high, left + card.wide)
         self._board.take(box)
         return Label(box, card, session)
-
-
-def _corner(tally: Tally) -> Box:
-    high, wide = tally.sign.mask.shape
-    return Box(0, 0, (MARGIN + high + 1) // 2, MARGIN + wide)
 
 
 @lru_cache(maxsize=64)
@@ -205,7 +206,7 @@ def _nameplate(place: str, widest: int, look: Look) -> Card:
 
 @lru_cache(maxsize=64)
 def _beside(side: int, wide: int, climb: int) -> list[Spot]:
-    return [(down, across) for down in (*range(1, -climb - 1, -1), 3) for across in (side, 1 - side - wide)]
+    return [(down, across) for down in (*range(1, -climb - 1, -1), 3, 6) for across in (side, 1 - side - wide)]
 
 
 @lru_cache(maxsize=64)

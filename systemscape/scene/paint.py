@@ -40,7 +40,11 @@ def overlap(picture: NDArray[Any], top: int, left: int, height: int, width: int)
 
 
 def stamp(picture: Pixels, top: int, left: int, pixels: Pixels, mask: NDArray[np.bool_]) -> None:
-    if windows := overlap(picture, top, left, *mask.shape):
+    height, width = mask.shape
+    under = picture[top : top + height, left : left + width]
+    if top >= 0 and left >= 0 and under.shape == mask.shape:  # as for most towers, and there are many
+        np.copyto(under, pixels, where=mask)
+    elif windows := overlap(picture, top, left, height, width):
         there, here = windows
         np.copyto(picture[there], pixels[here], where=mask[here])
 

@@ -33,10 +33,9 @@ RGB_BITS = 0xFFFFFF
 class Ink(IntEnum):
     """The top byte of a pixel: what it depicts, so that it can be drawn without colour or without block glyphs.
 
-    Where two pixels share a cell and only one can be shown, the later ink wins.
+    Where two pixels share a cell and only one can be shown, the later ink wins. Sky and water have none.
     """
 
-    AIR = 0
     LAND = 1 << 24
     WALL = 2 << 24
     SUNNY_WALL = 3 << 24

@@ -12,7 +12,7 @@ from systemscape.scene.palette import RGB_BITS, Ink
 Planes = NDArray[np.uint32]  # (4, rows, columns): glyphs, foregrounds, backgrounds and styles
 
 _HALVES = np.array([ord(glyph) for glyph in " ▀▄█"], np.uint32)
-# One glyph for each Ink, in order. Where blocks can be used, only the fine inks before Ink.ROAD are drawn as strokes.
+# A glyph for no ink, then for each Ink. Where blocks can be used, only the inks before Ink.ROAD are strokes.
 _ASCII = np.array([ord(glyph) for glyph in "    .~..|_+=#!* "], np.uint32)
 _FINE = np.array([ord(glyph) for glyph in "   ░.·∙.│─"], np.uint32)
 
@@ -53,7 +53,7 @@ def _as_strokes(planes: Planes, picture: Pixels, depth: Depth) -> None:
     # A stroke needs a surface behind it; where both pixels are strokes, a darker shade of one serves.
     behind = np.where(back < Ink.STAR, back, back >> 2 & 0x3F3F3F) * (depth is not Depth.BASIC)
     planes[1], planes[2] = reduce(front, depth), reduce(behind, depth)
-    planes[3] = (front >= Ink.SIGN) * Style.REVERSE
+    planes[3] = ((front >= Ink.SIGN) | (front >> 24 == Ink.BEAM >> 24)) * Style.REVERSE
 
 
 def reduce(pixels: Pixels, depth: Depth) -> Pixels:

@@ -12,7 +12,6 @@ from systemscape.scene.paint import Pixels, stamp
 from systemscape.scene.palette import PANEL, STATE_COLOURS, Ink
 
 Mask = NDArray[np.bool_]
-MARGIN = 2  # pixels between the count and the corner of the picture
 
 _FIGURES = {
     "0": ".####. ##..## ##..## ##..## ##..## ##..## .####.",
@@ -92,6 +91,11 @@ class Tally(NamedTuple):
     sign: Sign
     colour: int
     words: str  # to be set beside it, where the pane is too small or too plain to letter them in pixels
+
+    @property
+    def width(self) -> int:
+        """With its words."""
+        return len(self.sign.mask[0]) + (len(self.words) + 3 if self.words else 0)
 
 
 def tally(calling: Sequence[Session], width: int, height: int, ascii_only: bool) -> Tally | None:

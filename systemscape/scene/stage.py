@@ -1,25 +1,29 @@
 """The scene as the screen uses it. Each layer is made again only when it would look different."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from systemscape.model import Session
-from systemscape.scene import effects, signs, sky, threads
+from systemscape.scene import arcs, effects, raster, sky
 from systemscape.scene.camera import View, travel
 from systemscape.scene.cells import Cells, Look
 from systemscape.scene.city import City
+from systemscape.scene.count import MARGIN, Count
 from systemscape.scene.daylight import STEPS_PER_HOUR, light_at
 from systemscape.scene.director import Director
 from systemscape.scene.focus import Focus
 from systemscape.scene.labels import Label, Labeller
 from systemscape.scene.lettering import lay
 from systemscape.scene.paint import Pixels, stamp
-from systemscape.scene.placing import Pace
-from systemscape.scene.raster import Raster, Still
+from systemscape.scene.placing import Beat, Pace
+from systemscape.scene.raster import Still
 from systemscape.scene.reduction import Planes, reduce, to_planes
+from systemscape.scene.skyline import Skyline
 
 LEAST_SHIFT = 0.5  # pixels that a drift must have moved the city by for it to be drawn again; a move draws every frame
+SLIDE_SPEED = 0.25  # widths of the picture a second, that a label or the count may gain on the city
 
 
 class Stage:
@@ -27,16 +31,15 @@ class Stage:
         self.look = look
         self._city = City()
         self._director = Director(self._city)
-        self._raster = Raster(self._city)
+        self._skyline = Skyline(self._city)
+        self._count = Count(self._city, look.ascii_only)
         self._labeller = Labeller(self._city, look)
         self._load: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
         self._t = 0.0
         self._at_once = False
         self._focus = Focus()
         self._backdrop: Pixels = np.zeros((0, 0), np.uint32)
-        self._planes: Planes = np.zeros((4, 0, 0), np.uint32)
-        self._arcs: list[threads.Thread] = []
-        self._clusters: list[str] = []
+        self._arcs: list[arcs.Arc] = []
         self._made: dict[str, object] = {}  # what each layer was last made from
         self.still: Still | None = None  # where the towers were in the last frame
         self.labels: list[Label] = []  # and the words
@@ -75,7 +78,8 @@ class Stage:
     @property
     def settled(self) -> bool:
         """With the tour off, whether further frames would be the same."""
-        return self._director.settled and self._t >= self._city.busy_until and not self._focus.changing
+        easing = self._focus.changing or self._labeller.sliding or self._count.sliding
+        return self._director.settled and self._t >= self._city.busy_until and not easing
 
     def select(self, session: str | None) -> None:
         self._director.select(session)
@@ -111,67 +115,74 @@ class Stage:
 
     def frame(self, columns: int, rows: int, t: float, now: float, hour: float) -> Cells:
         """`now` is in epoch seconds, for ages; `hour` is local, for the sky. The caller may write on the result."""
+        clusters: list[str] = []
         if columns > 0 and rows > 0:
-            self._compose(columns, rows * 2, t, now, hour)
-            planes = self._planes
+            planes = self._compose(columns, rows * 2, t, now, hour)
+            self._letter(planes, clusters)
         else:
             planes = np.zeros((4, max(rows, 0), max(columns, 0)), np.uint32)
-        glyphs, foreground, background = planes[:3].copy()
-        return Cells(glyphs, foreground, background, planes[3].astype(np.uint8), self._clusters.copy())
+        return Cells(planes[0], planes[1], planes[2], planes[3].astype(np.uint8), clusters)
 
     def _changed(self, layer: str, *sources: object) -> bool:
         changed = self._made.get(layer) != sources
         self._made[layer] = sources
         return changed
 
-    def _compose(self, width: int, height: int, t: float, now: float, hour: float) -> None:
-        city, director = self._city, self._director
-        at_once, self._at_once, self._t = self._at_once, False, t
+    def _compose(self, width: int, height: int, t: float, now: float, hour: float) -> Planes:
+        city, director, count, size = self._city, self._director, self._count, (width, height)
+        at_once, self._at_once, elapsed, self._t = self._at_once, False, abs(t - self._t), t
         city.sweep(t)
-        size = width, height
         pose = director.pose(t, size, at_once=at_once)
-        step = int(hour % 24 * STEPS_PER_HOUR)
-        light = light_at(step, self.look.depth)
-        if resky := self._changed("sky", width, height, step, self._load):
-            self._backdrop = sky.backdrop(
-                width, height, light, step / STEPS_PER_HOUR, sky.ridges(*self._load, width, height)
-            )
-        subject, arrived, still = self.subject, director.arrived, self.still
-        redrawn = self._changed("city", city.version, self._skyline(t), subject, arrived) or resky or at_once
-        least = LEAST_SHIFT / max(size) if director.touring and not director.sweeping else 0
-        if still is None or redrawn or self._focus.changing or travel(still.view.pose, pose, size) > least:
-            view = View(pose, width, height)
-            self._focus.follow(city, subject, view, t, arrived=arrived, at_once=at_once)
-            emblems = height >= 48 and not self.look.ascii_only
-            still = self.still = self._raster.draw(self._backdrop, view, light, t, self._focus, emblems)
-            self._arcs, redrawn = threads.threads(still), True
-        picture = still.pixels.copy()
-        restful = director.calm or not director.touring
+        before = self.still
+        shift = travel(before.view.pose, pose, size) * max(size) if before else 0
+        still = self.still = self._draw(View(pose, *size), shift, hour, at_once=at_once)
+
+        picture, restful = still.pixels.copy(), director.calm or not director.touring
         effects.animate(picture, still, t, restful)
-        if arrived and (one := still.placed.get(subject or "")):
+        if director.arrived and (one := still.placed.get(self.subject or "")):
             effects.bracket(picture, one)
-        if tally := signs.tally(city.calling, width, height, self.look.ascii_only):
-            stamp(picture, signs.MARGIN, signs.MARGIN, *tally.sign)
+        slide = 3 * max(size) if at_once else math.ceil(elapsed * SLIDE_SPEED * width)
+        count.follow(size, director.shot, self._focus.subject, slide)
+        if count.tally:
+            stamp(picture, MARGIN, count.left, *count.tally.sign)
+
         unsteady = director.sweeping or (city.founding(t) and t < city.rising_until)
         pace = Pace.SWEEPING if unsteady else Pace.DRIFTING if director.touring else Pace.STOPPED
-        if self._changed("labels", int(now), int(t * 2), city.omitted, id(tally), pace) or redrawn:
-            self.labels = self._labeller.arrange(still, t, now, subject, tally, pace)
-        self._planes, self._clusters = to_planes(picture, self.look), []
-        threads.draw(self._planes, self._arcs, self.look, None if restful else t)
-        self._letter()
+        reworded = self._changed("labels", int(now), int(t * 2), city.version, city.omitted, count.left, pace)
+        if reworded or still is not before or self._labeller.sliding:
+            self.labels = self._labeller.arrange(
+                still, Beat(t, pace, math.ceil(shift), slide), now, self.subject, count
+            )
+        planes = to_planes(picture, self.look)
+        arcs.draw(planes, self._arcs, self.look, None if restful else t)
+        return planes
 
-    def _skyline(self, t: float) -> list[int]:
-        """The heights of the towers in pixels, while any is rising."""
-        if not self.still or t >= self._city.rising_until:
-            return []
-        return [round(tower.height(t) * self.still.view.scale) for tower in self._city.towers.values()]
+    def _draw(self, view: View, shift: float, hour: float, *, at_once: bool) -> Still:
+        """The last one if it would look the same. Since that, the city has moved by `shift` pixels."""
+        city, director, skyline, t = self._city, self._director, self._skyline, self._t
+        size, step = (view.width, view.height), int(hour % 24 * STEPS_PER_HOUR)
+        light = light_at(step, self.look.depth)
+        if stale := self._changed("sky", size, step, self._load):
+            self._backdrop = sky.backdrop(*size, light, step / STEPS_PER_HOUR, sky.ridges(*self._load, *size))
+        skyline.follow()
+        rising = city.towers.values() if t < city.rising_until else ()
+        heights = [round(tower.height(t) * view.scale) for tower in rising]
+        stale |= self._changed("city", skyline.version, city.outline, heights, self.subject, director.arrived)
+        least = LEAST_SHIFT if director.touring and not director.sweeping else 0
+        if self.still and not (stale or at_once or self._focus.changing or shift > least):
+            return self.still
+        self._focus.follow(city, self.subject, view, t, arrived=director.arrived, at_once=at_once)
+        emblems = view.height >= 48 and not self.look.ascii_only
+        still = raster.draw(skyline, self._backdrop, view, light, t, self._focus, emblems)
+        self._arcs = arcs.between(still)
+        return still
 
-    def _letter(self) -> None:
+    def _letter(self, planes: Planes, clusters: list[str]) -> None:
         for label in self.labels:
             if label.stem:
                 column, end, colour = label.stem
-                pole = self._planes[:2, label.box.bottom : end, column]
+                pole = planes[:2, label.box.bottom : end, column]
                 pole[0] = ord("|" if self.look.ascii_only else "│")
                 pole[1] = reduce(np.array([colour], np.uint32), self.look.depth)
         for label in self.labels:
-            lay(self._planes, self._clusters, label.box.top, label.box.left, label.card)
+            lay(planes, clusters, label.box.top, label.box.left, label.card)

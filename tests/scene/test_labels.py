@@ -6,7 +6,7 @@ import pytest
 from systemscape import text
 from systemscape.model import Clash, State
 from systemscape.scene.palette import STATE_COLOURS
-from tests.scene.towns import picture, session, staged, tour, town, words
+from tests.scene.towns import NOW, asking, picture, session, staged, tour, town, words
 
 
 def count_area(cells, state):
@@ -15,8 +15,7 @@ def count_area(cells, state):
 
 @pytest.mark.parametrize(("count", "size"), [(12, (60, 12)), (60, (200, 60)), (256, (80, 50))])
 def test_labels_stay_apart_and_inside_the_pane(count, size):
-    sessions = [replace(one, state=State.NEEDS_YOU) if n % 9 == 0 else one for n, one in enumerate(town(count))]
-    stage, seen = staged(sessions), 0
+    stage, seen = staged(asking(count, 9)), 0
     for _ in tour(stage, 90, size, fps=2):
         boxes = [label.box for label in stage.labels]
         seen += len(boxes)
@@ -41,6 +40,67 @@ def test_labels_neither_shake_nor_blink():
             for edge in (0, 1):
                 steps = [b[edge] - a[edge] for a, b in pairwise(second) if a and b and a[edge] != b[edge]]
                 assert sum(a * b < 0 for a, b in pairwise(steps)) <= 2
+
+
+def gain(before, after):
+    """How far a span has moved. One that only grew or shrank has not."""
+    low, high = sorted(new - old for old, new in zip(before, after, strict=True))
+    return max(low, 0) + min(high, 0)
+
+
+@pytest.mark.parametrize(("count", "every", "size"), [(12, 12, (60, 12)), (60, 9, (120, 34)), (256, 40, (80, 19))])
+def test_a_label_slides_with_its_tower_and_never_hops(count, every, size):
+    stage, before, followed = staged(asking(count, every)), {}, 0
+    for _ in tour(stage, 80, size):
+        after = {
+            label.session: (label.box, one.peak // 2, one.column)
+            for label in stage.labels
+            if label.session != stage.subject and (one := stage.still.placed.get(label.session))
+        }
+        for id in before.keys() & after.keys():
+            (old, old_row, old_column), (new, row, column) = before[id], after[id]
+            assert abs(gain(old[::2], new[::2])) <= abs(row - old_row) + 1
+            assert abs(gain(old[1::2], new[1::2])) <= abs(column - old_column) + 3
+            followed += 1
+        before = after
+    assert followed > 800
+
+
+@pytest.mark.parametrize("size", [(60, 12), (80, 19), (120, 34)])
+def test_labels_come_to_rest_after_each_key(size):
+    stage, t = staged(asking(60, 7), touring=False), 0
+    for step in range(12):
+        stage.select(f"s{step}") if step % 3 else stage.overview()
+        stage.turn(step - 5)
+        *_, (t, last) = tour(stage, 5, size, fps=4, start=t + 0.25)
+        assert stage.settled
+        assert words(stage.frame(*size, t, NOW + t, 22)) == words(last)
+
+
+def test_every_living_district_is_named_in_a_small_overview():
+    places = ("storefront", "payments-api", "telemetry", "handbook", "infra")
+    states = [State.NEEDS_YOU] + [State.WORKING] * 9 + [State.ENDED] * 25
+    stage, named = staged([session(f"s{n}", state, places[n % 5]) for n, state in enumerate(states)]), []
+    for _, cells in tour(stage, 400, (80, 19), fps=2):
+        if stage.subject is None and stage.settled:
+            named.append({place for place in places if place in words(cells)})
+    assert len(named) > 100
+    assert all(names == set(places) for names in named)
+
+
+@pytest.mark.parametrize(("count", "every", "size"), [(12, 12, (80, 24)), (30, 14, (200, 58)), (60, 60, (70, 60))])
+def test_the_count_hides_neither_a_beam_nor_the_subject(count, every, size):
+    stage, checked = staged(asking(count, every)), 0
+    for _, cells in tour(stage, 300, size, fps=1):
+        for id, one in stage.still.placed.items() if stage.settled else ():
+            beam = one.mood.state is State.NEEDS_YOU and one.peak > 8
+            if (beam or id == stage.subject) and 0 <= one.column < size[0]:
+                sky = stage.still.pixels[2:4, one.column] & 0xFFFFFF  # before the count is laid over it
+                lettered = any(label.box.top <= 1 for label in stage.labels)
+                shown = {cells.foreground[1, one.column], cells.background[1, one.column]}
+                assert lettered or shown <= {*sky, 0xFFFFFF}
+                checked += not lettered
+    assert checked > 60
 
 
 @pytest.mark.parametrize("columns", range(36, 48))

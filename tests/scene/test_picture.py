@@ -93,6 +93,32 @@ def test_arcs_join_live_subagents_and_roads_turn_red_for_an_active_clash():
     assert (past.foreground != pair().foreground).any()
 
 
+def test_in_a_crowd_of_thin_towers_the_callers_stand_out():
+    def crowd(band):
+        stage = staged([replace(one, floors=bytes([band]) * 40) if not one.calling else one for one in town(256)])
+        return stage, picture(stage, (80, 19))
+
+    (stage, reading), (_, editing) = crowd(Band.READ), crowd(Band.EDIT)
+    assert (reading.foreground == editing.foreground).all()
+    widths = {id: one.width for id, one in stage.still.placed.items()}
+    assert min(widths.pop("s0"), widths.pop("s1")) >= 2 * max(widths.values())
+
+
+def test_only_a_change_that_shows_draws_the_city_again():
+    sessions = town(12)
+    stage = staged(sessions, touring=False)
+    picture(stage)
+    for fields, shows in (
+        ({"title": "Renamed"}, False),
+        ({"floors": bytes([Band.COMMIT])}, True),
+        ({"stale": True}, True),
+    ):
+        before, sessions[2] = stage.still, replace(sessions[2], **fields)
+        stage.update(sessions, 0)
+        assert "Renamed" in words(picture(stage))
+        assert (stage.still is not before) == shows
+
+
 def test_a_new_event_climbs_its_tower():
     before = session("a", floors=b"", counts=Counts(100))
     stage = staged([before], touring=False)

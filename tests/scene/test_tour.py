@@ -4,7 +4,7 @@ from itertools import groupby, pairwise
 import pytest
 
 from systemscape.model import State
-from systemscape.scene.cells import Look
+from systemscape.scene.cells import Depth, Look
 from systemscape.scene.stage import Stage
 from systemscape.ui.encode import diff, encode
 from tests.scene.towns import picture, session, staged, tour, town, visible_share, words
@@ -70,6 +70,15 @@ def test_a_long_tour_never_cuts_or_stalls_and_always_shows_its_subject(count, si
         assert abs(after.zoom - before.zoom) < 0.3
     assert max(len(list(same)) for _, same in groupby(poses)) <= 8
     assert subjects.count(None) > 20
+
+
+@pytest.mark.parametrize("look", [Look(), Look(Depth.PALETTE), Look(Depth.NONE)], ids=str)
+def test_the_picture_never_stands_still_for_half_a_second(look):
+    frames = (
+        cells.glyphs.tobytes() + cells.background.tobytes()
+        for _, cells in tour(staged([session("a")], look), 40, (80, 19))
+    )
+    assert max(len(list(same)) for _, same in groupby(frames)) <= 6
 
 
 def test_visits_begin_with_the_most_urgent_reach_all_the_living_and_vary():

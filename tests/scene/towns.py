@@ -1,6 +1,7 @@
 """Invented sessions, and a stage to put them on."""
 
 import random
+from dataclasses import replace
 
 from systemscape.model import Clash, Counts, Session, State
 from systemscape.scene.cells import CLUSTER, Look
@@ -43,6 +44,11 @@ def town(count):
             place, fields = places[2 % len(places)], {"clashes": (Clash("s2", "src/cart.tsx", True),)}
         sessions.append(session(f"s{number}", state, place, events, **fields))
     return sessions
+
+
+def asking(count, every):
+    """A town in which one in `every` needs the user."""
+    return [one if n % every else replace(one, state=State.NEEDS_YOU) for n, one in enumerate(town(count))]
 
 
 def staged(sessions, look=Look(), touring=True):  # noqa: B008

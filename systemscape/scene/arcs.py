@@ -19,7 +19,7 @@ _BRAILLE = 0x2800
 _DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # the bit for each row and column of a cell
 
 
-class Thread(NamedTuple):
+class Arc(NamedTuple):
     """The cells that it passes through, from the parent on."""
 
     rows: Points
@@ -28,7 +28,7 @@ class Thread(NamedTuple):
 
 
 @lru_cache(maxsize=128)
-def _leap(down: int, across: int) -> Thread:
+def _leap(down: int, across: int) -> Arc:
     """From the cell (0, 0) to that one."""
     lift = abs(across) * 0.14 + abs(down) * 0.3 + 1
     way = np.linspace(0, 1, math.ceil(abs(across) * 3 + abs(down) * 4 + lift * 16))
@@ -39,12 +39,12 @@ def _leap(down: int, across: int) -> Thread:
         cell = row // 4, column // 2
         cells[cell] = cells.get(cell, _BRAILLE) | _DOTS[row % 4][column % 2]
     places = np.array(list(cells), np.intp)
-    return Thread(places[:, 0], places[:, 1], np.array(list(cells.values()), np.uint32))
+    return Arc(places[:, 0], places[:, 1], np.array(list(cells.values()), np.uint32))
 
 
-def threads(still: Still) -> list[Thread]:
+def between(still: Still) -> list[Arc]:
     """Those of the nearest subagents, without the cells that are off the picture or under an emblem."""
-    found: list[Thread] = []
+    found: list[Arc] = []
     upper = still.pixels[::2]
     for child in reversed(still.placed.values()):
         parent = still.placed.get(child.tower.session.parent or "")
@@ -54,11 +54,11 @@ def threads(still: Still) -> list[Thread]:
             shown = (rows >= 0) & (rows < len(upper)) & (columns >= 0) & (columns < upper.shape[1])
             shown[shown] = upper[rows[shown], columns[shown]] < Ink.BEAM
             if shown.any() and len(found) < MOST_ARCS:
-                found.append(Thread(rows[shown], columns[shown], dots[shown]))
+                found.append(Arc(rows[shown], columns[shown], dots[shown]))
     return found
 
 
-def draw(planes: Planes, arcs: list[Thread], look: Look, t: float | None) -> None:
+def draw(planes: Planes, arcs: list[Arc], look: Look, t: float | None) -> None:
     """Given the time, a spark runs along each."""
     pink, white = reduce(np.array([ARC_COLOUR, WHITE], np.uint32), look.depth)
     for rows, columns, dots in arcs:
