@@ -149,7 +149,7 @@ def _printed(bench: Bench) -> Iterator[Row]:
     for flag in ("--text", "--json"):
         yield _run(f"{log}: view {flag}", sim.home, *SYSTEMSCAPE, "view", path, flag)
     yield _api(f"{log}: api.open_log", sim.home, "api.open_log(path)", path)
-    yield _api(f"{log}: and each message's text", sim.home, "for one in api.open_log(path): one.text", path)
+    yield _api(f"{log}: and each message's text", sim.home, "all(one.text is not None for one in api.open_log(path))", path)
     sim, sessions = bench.home(), bench.scaled(HOME_SESSIONS)
     write_history(sim, sessions, MIB, DAY)
     for name in ("sessions", "events"):

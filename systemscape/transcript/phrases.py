@@ -1,10 +1,10 @@
 """A phrase to look for: in clean text, and more loosely in the bytes of JSON."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from systemscape.transcript.messages import Message
+from systemscape.transcript.messages import Message, Slip
 
 _WORDS = re.compile(r"[A-Za-z0-9_]+|[^\x00-\x7f]")
 _MOST_WORDS = 12
@@ -46,8 +46,17 @@ class Phrase:
             for first, second in pairwise(words)
         ]
 
-    def is_in(self, message: Message) -> bool:
-        return bool(self.pattern.search(message.label) or self.pattern.search(message.text))
+    def is_in_slip(self, slip: Slip) -> bool:
+        return self.may_be_in(slip.raw.encode(errors="replace")) and bool(self.pattern.search(slip.text))
+
+    def looks(self, message: Message) -> Iterator[bool]:
+        """Whether each piece of a message holds the phrase. A long text is gated only where it may."""
+        yield bool(self.pattern.search(message.label))
+        for part in filter(None, (message.summary, *message.parts)):
+            if part.is_long:
+                yield from (self.is_in_slip(slip._replace(end=slip.end + len(self.text))) for slip in part.slips())
+            else:
+                yield bool(self.pattern.search(part.text))
 
     def may_name(self, names: Iterable[str]) -> bool:
         return any(self._name in str(name).lower() for name in names)

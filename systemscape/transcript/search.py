@@ -94,5 +94,8 @@ def search(book: Book, phrase: Phrase, place: Place, *, backward: bool = False, 
                 or (after and (yield from has_sign(base + after)))
             ):
                 for message in book.in_page(number, place, backward=backward):
-                    yield message if message and phrase.is_in(message) else None
+                    for found in phrase.looks(message) if message else [False]:
+                        yield message if found else None
+                        if found:
+                            break
         yield None

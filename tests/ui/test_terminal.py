@@ -8,6 +8,8 @@ import termios
 
 import pytest
 
+from tests.harnesses.native import Claude
+from tests.ui.reader.desk import encoded, image_block
 from tests.ui.rig import Display, rigged, spawned, team
 from tests.ui.tmux import PATIENCE_SECONDS, command, until
 
@@ -79,10 +81,16 @@ def test_a_closed_pty_ends_the_process_even_with_no_sighup(tmp_path):
             process.kill()
 
 
-def test_the_reader_alone_draws_before_it_asks_about_graphics(tmp_path):
-    with spawned(tmp_path, program=command("view", team(tmp_path)[0].path)) as (display, process):
+def test_the_reader_asks_about_graphics_only_when_an_image_comes_into_view(tmp_path):
+    log = Claude().user([{"type": "text", "text": "look"}, image_block(encoded())])
+    path = log.say("filler\n" * 50).say("The end.").save(tmp_path)
+    with spawned(tmp_path, program=command("view", path)) as (display, process):
+        receives(display, b"The end.")
+        os.write(display.master, b"?")
+        receives(display, b"Keys")
+        assert b"\x1b_G" not in display.received
+        os.write(display.master, b"?g")
         receives(display, b"\x1b_G")
-        assert b"refunds" in display.received.partition(b"\x1b_G")[0]
         os.write(display.master, b"q")  # while it waits for an answer that never comes
         until(lambda: (display.read(), process.poll() == 0)[-1])
         assert_restored(display)

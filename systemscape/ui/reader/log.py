@@ -294,7 +294,7 @@ class LogView(urwid.Widget):
                 if button == 1 and not event.endswith("release"):
                     self._pane.centre(message)
         elif clicked and (under := self._pane.message_on(row)):
-            self._pane.current = under[0]
+            self._pane.point(under[0])
             if under[1]:
                 self._pane.toggle()
         return True

@@ -22,6 +22,15 @@ class Position(NamedTuple):
     line: int = 0
 
 
+class _Bookmark(NamedTuple):
+    """Where the user last moved to."""
+
+    first: Message  # in view
+    line: int
+    row: int  # of that line
+    current: Message | None
+
+
 class _Walker(urwid.ListWalker[Position, Row]):
     def __init__(self, pane: "Pane") -> None:
         self._pane = pane
@@ -69,6 +78,7 @@ class Pane(urwid.Widget):
         self._list = urwid.ListBox(self._walker)
         self._screen: list[tuple[Position, int]] = []  # for each row in view, its line and which row of the line it is
         self._version = -1
+        self._bookmark: _Bookmark | None = None  # it outlasts a layout that has no such place, as a private one
         self._retry: Callable[[], None] | None = None  # a move to a message that is still being reached
         self._agent = transcript.facts.agent
         self._crossings: dict[int, int] = {}
@@ -105,7 +115,7 @@ class Pane(urwid.Widget):
     def _put(self, position: Position, row: int) -> None:
         """Scroll so that the line starts on that row, as nearly as the ends allow."""
         lowest = 1 - self.row(position).rows(self._size[:1])
-        self._retry = None
+        self._retry = self._bookmark = None
         self._walker.set_focus(position)
         self._list.change_focus(self._size, position, max(lowest, min(row, self._size[1] - 1)))
         middle, top, bottom = self._list.calculate_visible(self._size)
@@ -162,6 +172,10 @@ class Pane(urwid.Widget):
                 row = 0 if self._screen and message.place <= self._screen[0][0].place else lowest
             row = min(row, lowest)
         self._put(Position(message.place), row)
+
+    def point(self, message: Message) -> None:
+        """Make a message that is in view the current one."""
+        self.current, self._bookmark = message, None
 
     def centre(self, message: Message) -> None:
         self.select(message, self._size[1] // 4)
@@ -241,15 +255,19 @@ class Pane(urwid.Widget):
         size = (max(1, size[0] - GUTTER), size[1]) if size else self._size
         if (size, self.transcript.version) == (self._size, self._version):
             return
-        first = self._blocks[self._screen[0][0].place].message if self._screen and not self.following else None
+        mark = self._bookmark
+        if self._screen and not (mark or self.following):
+            top, row = self._screen[0]
+            mark = _Bookmark(self._blocks[top.place].message, top.line, row, self.current)
         self._size, self._version, self._blocks = size, self.transcript.version, {}
         self._crossings = self.transcript.crossings()
-        current, last, retry = self.current, self._screen and self._screen[-1][0].place, self._retry
+        current = mark.current if mark else self.current
+        last, retry = self._screen and self._screen[-1][0].place, self._retry
         self.current = current and self._again(current)
-        if message := first and self._again(first):
-            top, part = self._screen[0]
-            line, part = (top.line, part) if message.place == top.place else (0, 0)
-            self._put(Position(message.place, min(line, len(self._block_of(message).lines) - 1)), -part)
+        if mark and (message := self._again(mark.first)):
+            same = message.place == mark.first.place and mark.line < len(self._block_of(message).lines)
+            self._put(Position(message.place, mark.line * same), -mark.row * same)
+            self._bookmark = None if self.following and not self.transcript.private else mark
         else:
             kept = self.current if current and current.place != last else None
             self.to_end()

@@ -39,8 +39,8 @@ class Line(NamedTuple):
         return "".join(text for _, text in self.spans)
 
     def holds(self, phrase: Phrase) -> bool:
-        if type(self.spans) is Deferred and not phrase.may_be_in(self.spans.slip.raw.encode(errors="replace")):
-            return False
+        if type(self.spans) is Deferred:
+            return phrase.is_in_slip(self.spans.slip)
         return bool(phrase.pattern.search(self.text))
 
     def inside(self, margin: Sequence[Span]) -> "Line":

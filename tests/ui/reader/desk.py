@@ -1,12 +1,26 @@
 """A reader with no terminal: keys go in, and rows of text come out."""
 
+import base64
+import io
 import math
 
 import urwid
+from PIL import Image
 
 from systemscape.scene.cells import Look
 from systemscape.text import Gate
 from systemscape.ui.reader import Reader
+
+
+def encoded(kind="PNG", size=(400, 200), mode="RGB"):
+    image = Image.new(mode, size, "red")
+    image.paste("blue", (0, size[1] // 2, *size))
+    image.save(data := io.BytesIO(), kind)
+    return data.getvalue()
+
+
+def image_block(data):
+    return {"type": "image", "source": {"data": base64.b64encode(data).decode()}}
 
 
 class Desk:

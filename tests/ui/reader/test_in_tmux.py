@@ -45,3 +45,15 @@ def test_view_follows_the_log_and_leaves_the_terminal_as_it_was(tmp_path):
         pane.press("q")
         pane.shows("exit 0")
         assert pane.ask("#{mouse_any_flag}#{alternate_on}") == "00"
+
+
+def test_hovering_is_off_while_suspended_and_on_again_after(tmp_path):
+    with shell(tmp_path) as pane:
+        pane.run("view", recent_log().save(tmp_path))
+        pane.shows("One is unplugged.")
+        pane.press("C-z")
+        pane.shows("Stopped")
+        assert pane.ask("#{mouse_any_flag}") == "0"
+        pane.press("fg", "Enter")
+        pane.shows("One is unplugged.")
+        until(lambda: pane.ask("#{mouse_all_flag}") == "1")

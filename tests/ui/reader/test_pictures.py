@@ -9,19 +9,11 @@ from PIL import Image
 from systemscape.transcript import Picture
 from systemscape.ui.reader.pictures import BadImage, load
 from tests.harnesses.native import Claude
-from tests.ui.reader.desk import Desk
-
-
-def encoded(kind="PNG", size=(400, 200), mode="RGB"):
-    image = Image.new(mode, size, "red")
-    image.paste("blue", (0, size[1] // 2, *size))
-    image.save(data := io.BytesIO(), kind)
-    return data.getvalue()
+from tests.ui.reader.desk import Desk, encoded, image_block
 
 
 def with_image(home, data):
-    image = {"type": "image", "source": {"data": base64.b64encode(data).decode()}}
-    return Claude().say("filler\n" * 50).user([{"type": "text", "text": "look"}, image]).save(home)
+    return Claude().say("filler\n" * 50).user([{"type": "text", "text": "look"}, image_block(data)]).save(home)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "BMP", "GIF"])

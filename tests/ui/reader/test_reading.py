@@ -196,3 +196,11 @@ def test_the_manual_lists_every_key():
     manual = (Path(__file__).parents[3] / "docs/reader.md").read_text()
     for key in KEYS:
         assert f"| {' '.join(f'`{name}`' for name in key.label.split())} | {key.help} |" in manual
+
+
+def test_p_hides_the_text_and_keeps_the_place(tmp_path):
+    desk = Desk(story().save(tmp_path)).press("g", *"j" * 31, "enter", "page down")
+    before = desk.text
+    assert "file 10 line 30." in before
+    assert "✗ Read" in desk.press("p").current and "file 10" not in desk.text and "following" not in desk.text
+    assert desk.press("p").text == before
