@@ -103,10 +103,13 @@ def _long_message(bench: Bench) -> Iterator[Row]:
     sim.flush()
     with Program(sim.home, "view", str(agent.writer.path)) as program:
         program.settle()
-        for measure, key, answer in (("unfolded", "\r", "The ninth line."), ("inspected", "i", "Source:")):
-            pressed = program.press(key)
-            program.watch(0.5)
-            yield Row(f"{message} {measure}", 1000 * program.shown(answer, since=pressed), "ms", 50)
+        pressed = program.press("\r")
+        program.watch(0.5)
+        yield Row(f"{message} unfolded", 1000 * program.shown("The ninth line.", since=pressed), "ms", 50)
+        pressed = program.press("i")
+        program.watch(1)
+        yield Row(f"{message} inspected", 1000 * program.shown("Source:", since=pressed), "ms", 50)
+        yield Row(f"{message}: its raw JSON laid out", 1000 * program.shown('"role"', since=pressed), "ms")
         program.press("i")
         program.watch(0.2)
         asked = program.press("/last words\r")
@@ -149,7 +152,9 @@ def _printed(bench: Bench) -> Iterator[Row]:
     for flag in ("--text", "--json"):
         yield _run(f"{log}: view {flag}", sim.home, *SYSTEMSCAPE, "view", path, flag)
     yield _api(f"{log}: api.open_log", sim.home, "api.open_log(path)", path)
-    yield _api(f"{log}: and each message's text", sim.home, "all(one.text is not None for one in api.open_log(path))", path)
+    yield _api(
+        f"{log}: and each message's text", sim.home, "all(one.text is not None for one in api.open_log(path))", path
+    )
     sim, sessions = bench.home(), bench.scaled(HOME_SESSIONS)
     write_history(sim, sessions, MIB, DAY)
     for name in ("sessions", "events"):

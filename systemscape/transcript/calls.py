@@ -1,6 +1,7 @@
 """Everything heard about one tool call, and the parts of its message."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from systemscape.model import NestedCall
 from systemscape.model.records import decode
 from systemscape.text import Gate
 from systemscape.transcript.messages import Form, Part
+from systemscape.transcript.steps import Steps, complete
 
 _CONTEXT_LINES = 3
 # Comparing is quadratic at worst, so a larger edit is shown as all out, then all in.
@@ -43,16 +45,18 @@ def as_json(value: Any) -> str:
     return encode(value, orjson.OPT_INDENT_2).decode()
 
 
-def _indented(raw: bytes) -> str:
+def indented(raw: bytes) -> Steps[str]:
     """A record laid out for reading, or as it is where it is not JSON."""
-    try:
-        return as_json(decode(raw))
-    except ValueError:
-        return raw.decode(errors="replace")
+    with suppress(ValueError):
+        value = decode(raw)
+        yield
+        raw = encode(value, orjson.OPT_INDENT_2)
+    yield
+    return raw.decode(errors="replace")
 
 
 def raw_part(raw: bytes, gate: Gate) -> Part:
-    return Part(Form.JSON, partial(_indented, raw), gate)
+    return Part(Form.JSON, lambda: complete(indented(raw)), gate)
 
 
 def _diff(path: str, before: str, after: str, gate: Gate) -> str:

@@ -19,6 +19,7 @@ from systemscape.transcript.steps import Steps
 from systemscape.transcript.tapes import Line, Tape
 
 _LABEL_CHARS = 60
+_STEP_LINES = 512  # more than a usual page has
 _SPENDERS = (Role.REPLY, Role.TOOL, Role.REASONING, Role.COMPACTION)
 
 
@@ -58,11 +59,11 @@ def read_page(reel: Reel, number: int, late: Sequence[int], gate: Gate, private:
         if offset > (after or own)[-1][0]:
             after = [*after, (offset, (yield from tape.line(offset))[0])]
     scribe = _Scribe(reel, gate, private)
-    scribe.read([line for line in reel.head if line[0] < (before or own)[0][0]])
+    yield from scribe.read([line for line in reel.head if line[0] < (before or own)[0][0]])
     scribe.forget()
-    scribe.read(before)
-    scribe.read(own, own=True)
-    scribe.read(after)
+    yield from scribe.read(before)
+    yield from scribe.read(own, own=True)
+    yield from scribe.read(after)
     return scribe.page(own, sum(len(raw) for _, raw in own + after))
 
 
@@ -85,8 +86,10 @@ class _Scribe(DeafLog):
         self.interrupted_at: float | None = None
         self._parser = reel.start(self)
 
-    def read(self, lines: list[Line], own: bool = False) -> None:
-        for offset, raw in lines:
+    def read(self, lines: list[Line], own: bool = False) -> Steps[None]:
+        for number, (offset, raw) in enumerate(lines, 1):
+            if not number % _STEP_LINES:
+                yield
             self._offset, self._ordinal, self._touched = self._reel.base + offset, 0, None
             problem = feed(self._parser, raw, self._reel.tape.native(offset))
             if problem and own:

@@ -43,6 +43,7 @@ class Block:
     hides: bool = False  # unfolding it would show more
     images: list[tuple[range, Shown]] = field(default_factory=list)  # with the lines that each covers
     rows: dict[int, Row] = field(default_factory=dict)
+    neighbours: dict[bool, Message] = field(default_factory=dict)  # by `backward`; their pages may have been dropped
 
 
 def gist(message: Message) -> str:

@@ -7,19 +7,18 @@ from typing import Any
 
 import urwid
 
-from systemscape.text import count, fit, plural
+from systemscape.text import count, plural
 from systemscape.transcript import Place, Refused, Transcript
-from systemscape.transcript.calls import raw_part
 from systemscape.transcript.steps import Steps, advance
 from systemscape.transcript.wording import clock, mark, speaker
-from systemscape.ui.reader import markup, strip, styles
+from systemscape.ui.reader import sheets, strip, styles
 from systemscape.ui.reader.bars import Sheet, bar, body_rows, framed, hinted
 from systemscape.ui.reader.blocks import Fold, gist
 from systemscape.ui.reader.finder import Finder
-from systemscape.ui.reader.keys import COMMANDS, KEYS
+from systemscape.ui.reader.keys import COMMANDS
 from systemscape.ui.reader.pane import Pane
 from systemscape.ui.reader.pictures import Gallery
-from systemscape.ui.reader.rows import Line, Span, plain, text_widget
+from systemscape.ui.reader.rows import Line, Span, text_widget
 from systemscape.ui.reader.styles import CAUTION, DIM, PLAIN, STRONG
 
 _WIDEST = 132  # columns of text; longer lines are hard to read
@@ -59,20 +58,20 @@ class LogView(urwid.Widget):
         self._shown_at = 0.0
         self._typed: list[str] = []  # keys that came while the log was loading
         self._sessions: list[str] = []  # of a database, once they have been listed
-        self._listing: Steps[None] | None = None
+        self._job: Steps[None] | None = None  # what a key began, and a frame cannot wait for
 
     @property
     def rest(self) -> float:
-        return 0 if self._listing or (self._finder and self._finder.busy) else self.transcript.rest
+        return 0 if self._job or (self._finder and self._finder.busy) else self.transcript.rest
 
     def poll(self, deadline: float) -> bool:
+        if self._job:
+            if not advance(self._job, deadline):
+                return False
+            self._job = None
+            return True
         if self._finder and self._finder.busy:
             return self._finder.poll(deadline)
-        if self._listing:
-            if not advance(self._listing, deadline):
-                return False
-            self._listing = None
-            return True
         transcript = self.transcript
         before = transcript.version, transcript.branched
         if not transcript.poll(deadline):
@@ -159,7 +158,7 @@ class LogView(urwid.Widget):
             self._pane.centre(message)
 
     def next_session(self) -> None:
-        self._listing = self._listing or self._turn_session()
+        self._job = self._turn_session()
 
     def _turn_session(self) -> Steps[None]:
         try:
@@ -193,32 +192,22 @@ class LogView(urwid.Widget):
         if transcript.private:
             self._say(_PRIVATE)
         elif message:
-            lines: list[Line] = []
-            for record in transcript.records(message):
-                where = f":{record.line}" if record.line else f" at offset {record.offset}"
-                identity = transcript.gate.name("  ".join(map(str, record.ids)))
-                lines += [Line([(STRONG, transcript.gate.name(record.type)), (DIM, f"  {identity}")])]
-                lines += [Line([(DIM, f"Source: {transcript.gate.name(record.source)}{where}")])]
-                raw = raw_part(record.raw, transcript.gate)
-                lines += [*(markup.long_text(raw) if raw.is_long else markup.json(raw.text)), Line()]
-            self._sheet = Sheet(f"Raw JSON: {plural(len(message.offsets), 'record')}", lines)
+            records = transcript.records(message)
+            self._sheet = Sheet(
+                f"Raw JSON: {plural(len(records), 'record')}", sheets.heading(records[0], transcript.gate)
+            )
+            self._job = self._fill(self._sheet, sheets.raw_json(records, transcript.gate))
+
+    def _fill(self, sheet: Sheet, steps: Steps[list[Line]]) -> Steps[None]:
+        lines = yield from steps
+        if self._sheet is sheet:
+            self._sheet = Sheet(sheet.title, lines)
 
     def diagnose(self) -> None:
-        lines: list[Line] = []
-        for found in self.transcript.diagnostics:
-            times = f"  {found.count:,} times, first at" * (found.count > 1)
-            lines.append(Line([(PLAIN, found.message), (DIM, times)], [(CAUTION, "! ")], [(PLAIN, "  ")]))
-            lines += [*plain(found.where, DIM, [(PLAIN, "  ")]), Line()]
-        closing = "Press a in the log to see every record." if lines else "Nothing is wrong with this log."
-        self._sheet = Sheet(
-            "Diagnostics", lines + plain(closing if self.transcript.surveyed else "Still reading…", DIM)
-        )
+        self._sheet = Sheet("Diagnostics", sheets.diagnostics(self.transcript))
 
     def help(self) -> None:
-        rows = [Line([(PLAIN, key.help)], [(styles.CODE, fit(key.label, 17))], [(PLAIN, "")]) for key in KEYS]
-        legend = [span for kind, look in strip.LOOKS.items() for span in (look, (DIM, f" {kind.name.lower()}  "))]
-        about = plain("The strip on the right is the whole log. Point at it to preview, and click to jump.", DIM)
-        self._sheet = Sheet("Keys", [*rows, Line(), *about, Line(legend)])
+        self._sheet = Sheet("Keys", sheets.keys())
 
     def hide_text(self, private: bool) -> None:
         self.transcript.private = private

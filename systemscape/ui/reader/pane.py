@@ -99,8 +99,11 @@ class Pane(urwid.Widget):
         return self._blocks[place]
 
     def beside(self, place: Place, *, backward: bool) -> Block | None:
-        message = self.transcript.book.beside(place, backward=backward)
-        return self._block_of(message) if message else None
+        known = self._blocks[place].neighbours if place in self._blocks else {}
+        if not (message := known.get(backward) or self.transcript.book.beside(place, backward=backward)):
+            return None
+        known[backward] = message
+        return self._block_of(message)
 
     def row(self, position: Position) -> Row:
         block = self._blocks[position.place]

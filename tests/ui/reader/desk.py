@@ -24,12 +24,12 @@ def image_block(data):
 
 
 class Desk:
-    def __init__(self, path, size=(80, 24), kitty=False, **options):
+    def __init__(self, path, size=(80, 24), kitty=False, settled=True, **options):
         urwid.set_encoding("utf-8")
         self.size, self.written, self.closed = size, [], []
         options = {"gate": Gate(), "look": Look(), "kitty": lambda: kitty, "in_tmux": False, **options}
         self.reader = Reader(path, write=self.written.append, on_close=lambda: self.closed.append(True), **options)
-        self.settle()
+        self.settle() if settled else self.draw()
 
     def settle(self):
         self.reader.render(self.size, True)
@@ -50,6 +50,12 @@ class Desk:
             self.reader.keypress(self.size, key)
             self.settle()
         return self
+
+    def hurry(self, *keys):
+        """Press keys, and draw with no time for work in the background."""
+        for key in keys:
+            self.reader.keypress(self.size, key)
+        return self.draw()
 
     def mouse(self, event, button, column, row):
         self.reader.mouse_event(self.size, f"mouse {event}", button, column, row, True)
