@@ -46,7 +46,7 @@ def test_a_flood_of_tiny_lines_is_reported_and_the_records_among_them_are_kept(t
     among = lines(Claude().user("before").say("after").say("among").records[2:])
     transcript = opened(bomb(tmp_path, b"{}\n" * 100_000 + among + b"{}\n" * 100_000), "claudecode")
     assert told(transcript) == ["before", "among", "after"]
-    assert [message for _, message, _ in problems(transcript)] == ["a flood of lines of under 48 bytes is skipped"]
+    assert problems(transcript)[-1] == (1, "a flood of lines of under 48 bytes is skipped", 1)
 
 
 def test_the_end_of_a_database_session_shows_before_the_rest_is_loaded(tmp_path):
