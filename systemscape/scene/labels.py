@@ -67,14 +67,16 @@ class Labeller:
             and 0 <= one.column < columns
             and 0 <= one.roof < rows * 2 - 2
         ]
-        self._spare(still, in_view[:MOST_SPARED], subject)
+        self._spare(still, in_view[:MOST_SPARED], subject, crowded := len(in_view) > MOST_SPARED)
         labels = [*self._count(count), *self._caption(subject, now), *self._omitted()]
         room = min(2 + columns * rows // CELLS_PER_LABEL, MOST_LABELS)
-        named = [one for one in in_view if one.tower.session.id != subject]
+        named = [one for one in in_view if one.tower.session.id != subject and not (crowded and one.plain)]
         callers = [one for one in named if one.tower.session.calling][:room]
+        few = len(self._city.calling) <= (room + 1) // 2
         for one in callers:
-            labels += self._caller(one, now, full=rows >= 18 and len(self._city.calling) <= (room + 1) // 2)
-        labels += self._districts(still, room + 3)
+            asks = rows >= 18 and one.mood.state is State.NEEDS_YOU
+            labels += self._caller(one, now, full=few and (asks or rows >= ROOMY_ROWS))
+        labels += self._districts(still, room if crowded else room + 3, subject)
         others = [
             one
             for one in named
@@ -84,13 +86,17 @@ class Labeller:
             labels += self._flag(one, now, full=rows >= 40 and len(living) <= room * 0.7)
         return labels
 
-    def _spare(self, still: Still, living: list[Placed], subject: str | None) -> None:
+    def _spare(self, still: Still, living: list[Placed], subject: str | None, crowded: bool) -> None:
         """The subject and the top half of each caller; then roofs and whole callers; then towers and red roads."""
         beacons, roofs, bodies = [], [], []
         for one in living:
             top, right = one.peak // 2, one.left + one.width
             bodies.append(body := (top, one.left, one.foot // 2 + 1, right))
-            roofs.append(body if one.mood.calling else (top, one.left, one.roof // 2 + 2, right))
+            if not (crowded and one.plain):  # or there would be no room for a district's name
+                roofs.append(body if one.mood.calling else (top, one.left, one.roof // 2 + 2, right))
+            if one.badge and one.mood.state is State.FAILED:  # a name just over its emblem would be taken for its own
+                roofs.append(flare := (top - 3, one.left, top, right))
+                bodies.append(flare)
             if one.tower.session.id == subject:
                 beacons.append(body)
             if one.mood.calling:
@@ -102,12 +108,11 @@ class Labeller:
 
     def _count(self, count: Count) -> Iterator[Label]:
         if tally := count.tally:
-            high, wide = tally.sign.mask.shape
-            self._board.take(sign := Box(0, count.left, (MARGIN + high + 1) // 2, count.left + wide))
+            bottom = (MARGIN + len(tally.sign.mask) + 1) // 2
+            self._board.take(Box(0, count.left, bottom, count.left + tally.width))
             if tally.words:
-                words = Span(f" {tally.words} ", tally.colour, bold=True)
-                card = typeset(((words,),), self._board.columns, self._look)
-                yield self._put(sign.bottom // 2, sign.right + 1, card)
+                lines = tuple((Span(words.center(tally.width), tally.colour, bold=True),) for words in tally.words)
+                yield self._put(bottom, count.left, typeset(lines, tally.width, self._look), gap=1)
 
     def _caption(self, subject: str | None, now: float) -> Iterator[Label]:
         columns, rows = self._board.columns, self._board.rows
@@ -117,10 +122,9 @@ class Labeller:
                 tower.session, now, widest, self._look.ascii_only, min(max(rows // 8, 1 + (rows >= 10)), 4)
             )
             card = typeset(lines, widest, self._look)
-            margin = rows >= 30
+            margin = rows >= ROOMY_ROWS
             left = max(1, (columns - 60) // 2 if columns >= 110 else margin * 2 - 1)
-            yield (label := self._put(rows - len(lines) - margin, left, card, subject))
-            self._board.take(label.box, gap=1)
+            yield self._put(rows - len(lines) - margin, left, card, subject, gap=1)
 
     def _omitted(self) -> Iterator[Label]:
         columns, rows = self._board.columns, self._board.rows
@@ -163,7 +167,7 @@ class Labeller:
         cards = self._cards_for(session, now, ((wide, full), (wide, False), (26, False)))
         return self._grant(Wish(one.peak // 2, one.column, cards, _above, stem=True), ("tower", session.id), one)
 
-    def _districts(self, still: Still, room: int) -> Iterator[Label]:
+    def _districts(self, still: Still, room: int, subject: str | None) -> Iterator[Label]:
         """Each name lies on the water off its island's nearest shore."""
         view = still.view
         # The front is that of the nearest of four sides, so that a name does not hop as the view sways.
@@ -172,6 +176,8 @@ class Labeller:
         islands: dict[str, list[Tower]] = {}
         for tower in self._city.standing:
             islands.setdefault(tower.district, []).append(tower)
+        if self._board.rows < ROOMY_ROWS and (visited := self._city.find(subject)):
+            del islands[visited.district]  # the caption names it, just where its name would lie
         for district, towers in list(islands.items())[:room]:
             first = towers[0].session
             place = f"{first.host}:{first.place}" if first.host and first.place else first.place
@@ -191,11 +197,14 @@ class Labeller:
             stem = Stem(wish.column, wish.row, one.mood.colour) if one and wish.stem and hangs(box, wish) else None
             if stem:
                 self._board.take(Box(box.bottom, stem.column, stem.end, stem.column + 1))
-            yield Label(box, wish.cards[habit.form], one.tower.session.id if one else None, stem)
+            card = wish.cards[habit.form]
+            if wish.insist and habit.leftward:  # at the far end, a caller's chip would seem to be another tower's
+                card = typeset(card.lines, card.wide, self._look, mirrored=True)
+            yield Label(box, card, one.tower.session.id if one else None, stem)
 
-    def _put(self, top: int, left: int, card: Card, session: str | None = None) -> Label:
+    def _put(self, top: int, left: int, card: Card, session: str | None = None, gap: int = 0) -> Label:
         box = Box(top, left, top + card.high, left + card.wide)
-        self._board.take(box)
+        self._board.take(box, gap)
         return Label(box, card, session)
 
 

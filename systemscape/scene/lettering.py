@@ -29,11 +29,15 @@ class Card(NamedTuple):
     clusters: tuple[str, ...]
     high: int
     wide: int
+    lines: tuple[Line, ...]  # that it was set from
 
 
 @lru_cache(maxsize=256)
-def typeset(lines: tuple[Line, ...], widest: int, look: Look) -> Card:
-    """A panel as wide as its longest line, with each line cut to `widest` cells."""
+def typeset(lines: tuple[Line, ...], widest: int, look: Look, mirrored: bool = False) -> Card:
+    """A panel as wide as its longest line, with each line cut to `widest` cells.
+
+    If `mirrored`, the spans of each line run from its right edge.
+    """
     clusters: list[str] = []
     rows = []
     for line in lines:
@@ -42,14 +46,16 @@ def typeset(lines: tuple[Line, ...], widest: int, look: Look) -> Card:
             words = text.cut(span.words, widest - len(cells))
             colours = (PANEL, span.colour) if span.chip else (span.colour, PANEL)
             style = Style.BOLD * span.bold + Style.REVERSE * (span.chip and look.depth is Depth.NONE)
-            cells += [(glyph, *colours, style) for glyph in _glyphs(words, look, clusters)]
+            letters = [(glyph, *colours, style) for glyph in _glyphs(words, look, clusters)]
+            cells = letters + cells if mirrored else cells + letters
         rows.append(cells[:widest])
     width = max(map(len, rows))
     blank = (ord(" "), TEXT, PANEL, 0)
-    padded = np.array([row + [blank] * (width - len(row)) for row in rows], np.uint32).reshape(len(rows), width, 4)
+    rows = [[blank] * (width - len(row)) + row if mirrored else row + [blank] * (width - len(row)) for row in rows]
+    padded = np.array(rows, np.uint32).reshape(len(rows), width, 4)
     planes = np.ascontiguousarray(padded.transpose(2, 0, 1))
     planes[1:3] = reduce(planes[1:3], look.depth)
-    return Card(planes, tuple(clusters), len(rows), width)
+    return Card(planes, tuple(clusters), len(rows), width, lines)
 
 
 def _glyphs(words: str, look: Look, clusters: list[str]) -> Iterable[int]:

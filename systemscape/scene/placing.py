@@ -58,6 +58,7 @@ class Habit:
     form: int = 0  # which card
     spot: int = 0  # which spot it is at, or on its way to
     heading: Spot = (0, 0)  # its last step down, and its last step across
+    leftward: bool = False  # it lies to the left of that cell
     swept: bool = False  # it has been through a move
     held_until: float = -math.inf  # it neither comes back nor leaves a spot that is free before this
 
@@ -94,13 +95,15 @@ class Board:
         """Where the label is in this frame, with the card `habit.form`. It slides to a new spot, or else it goes."""
         t, pace, _, _ = self._beat
         held = pace is not Pace.STOPPED and t < habit.held_until
-        may_look = wish.insist or pace is not Pace.SWEEPING
+        may_look = wish.insist or pace is not Pace.SWEEPING or (habit.box is not None and not wish.stem)
         if not habit.box and (held or not may_look):
             return None
         goal = self._kept(wish, habit, held=held) or (self._sought(wish, habit) if may_look else None)
         box = self._towards(goal, wish, habit, habit.box) if goal and habit.box else goal
         if not box:
             habit.held_until = t + HOLD_SECONDS
+        elif abs(offset := box.left + box.right - 2 * wish.column) > (box.right - box.left) / 2:
+            habit.leftward = offset < 0
         habit.box, habit.anchor, habit.swept = box, (wish.row, wish.column), pace is Pace.SWEEPING
         return box
 

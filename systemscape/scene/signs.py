@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from systemscape.model import Session, State
@@ -15,9 +16,9 @@ Mask = NDArray[np.bool_]
 
 _FIGURES = {
     "0": ".####. ##..## ##..## ##..## ##..## ##..## .####.",
-    "1": ".##. ###. .##. .##. .##. .##. ####",
+    "1": "..##.. ####.. ..##.. ..##.. ..##.. ..##.. ######",
     "2": ".####. ##..## ....## ...##. ..##.. .##... ######",
-    "3": "#####. ....## ....## .####. ....## ....## #####.",
+    "3": ".####. ##..## ....## ..###. ....## ##..## .####.",
     "4": "##..## ##..## ##..## ###### ....## ....## ....##",
     "5": "###### ##.... #####. ....## ....## ##..## .####.",
     "6": ".####. ##.... #####. ##..## ##..## ##..## .####.",
@@ -63,6 +64,18 @@ def _write(text: str, font: dict[str, str], scale: int) -> Mask:
     return letters.repeat(scale, 0).repeat(scale, 1)
 
 
+def _rounded(lettering: Mask, scale: int) -> Mask:
+    """With the steps of a bitmap enlarged that much worn down."""
+    reach = scale * 2 // 3
+    around = sliding_window_view(np.pad(lettering, reach), (2 * reach + 1,) * 2)
+    return np.asarray(around.mean((2, 3)) > 0.5)
+
+
+def _widened(lettering: Mask, width: int) -> Mask:
+    spare = max(width - lettering.shape[1], 0)
+    return np.pad(lettering, ((0, 0), (spare // 2, spare - spare // 2)))
+
+
 def _badge(lettering: Mask, margin: int, ground: int, ink: int) -> Sign:
     pixels = np.where(np.pad(lettering, margin), ink, ground).astype(np.uint32)
     mask: Mask = np.ones_like(pixels, bool)
@@ -90,12 +103,13 @@ def emblem(state: State, colour: int, scale: int, *, loud: bool, roomy: bool) ->
 class Tally(NamedTuple):
     sign: Sign
     colour: int
-    words: str  # to be set beside it, where the pane is too small or too plain to letter them in pixels
+    words: tuple[
+        str, ...
+    ]  # lines to be set under it, where the pane is too small or too plain to letter them in pixels
 
     @property
     def width(self) -> int:
-        """With its words."""
-        return len(self.sign.mask[0]) + (len(self.words) + 3 if self.words else 0)
+        return len(self.sign.mask[0])
 
 
 def tally(calling: Sequence[Session], width: int, height: int, ascii_only: bool) -> Tally | None:
@@ -111,18 +125,16 @@ def tally(calling: Sequence[Session], width: int, height: int, ascii_only: bool)
 @lru_cache(maxsize=4)
 def _tally(state: State, count: int, guess: bool, scale: int, ascii_only: bool) -> Tally:
     colour, verb = STATE_COLOURS[state], "NEEDS" if count == 1 else "NEED"
-    lines = ["FAILED"] if state is State.FAILED else [f"{verb} YOU"] if guess else [verb, "YOU"]
-    lines = ["PROBABLY"] * guess + lines
+    lines = ("PROBABLY",) * guess + ("FAILED" if state is State.FAILED else f"{verb} YOU",)
     if ascii_only:  # a dot has to be a whole cell
-        figure = _write(str(count), _FIGURES, 2 * ((scale + 1) // 2))
-        return Tally(Sign(np.full(figure.shape, colour | Ink.SIGN, np.uint32), figure), colour, " ".join(lines))
+        figure = _widened(_write(str(count), _FIGURES, 2 * ((scale + 1) // 2)), max(map(len, lines)))
+        return Tally(Sign(np.full(figure.shape, colour | Ink.SIGN, np.uint32), figure), colour, lines)
     small = scale // 2
-    figure = _write(str(count), _FIGURES, scale)
-    side = max(0, (len(figure) - figure.shape[1]) // 2)
-    badge = _badge(np.pad(figure, ((0, 0), (side, side))), max(2, scale // 2 + 1), colour | Ink.SIGN, PANEL | Ink.WALL)
+    figure = _rounded(_write(str(count), _FIGURES, scale), scale)
+    badge = _badge(_widened(figure, len(figure)), max(2, scale), colour | Ink.SIGN, PANEL | Ink.WALL)
     if not small:
-        return Tally(badge, colour, " ".join(lines))
-    words = [_write(line, _LETTERS, small) for line in lines]
+        return Tally(badge, colour, lines)
+    words = [_write(line, _LETTERS, small) for line in (lines if guess else lines[0].split())]
     height, left, pitch = len(badge.mask), badge.mask.shape[1] + 2 * small, 7 * small
     width = left + max(word.shape[1] for word in words) + 2 * small
     pixels = np.full((height, width), PANEL | Ink.WALL, np.uint32)
@@ -131,4 +143,4 @@ def _tally(state: State, count: int, guess: bool, scale: int, ascii_only: bool) 
     for line, word in enumerate(words):
         top = (height - pitch * len(words) + 2 * small) // 2 + line * pitch
         pixels[top : top + len(word), left : left + word.shape[1]][word] = colour | Ink.SIGN
-    return Tally(Sign(pixels, pixels > 0), colour, "")
+    return Tally(Sign(pixels, pixels > 0), colour, ())

@@ -36,6 +36,10 @@ class Placed:
     peak: int  # the highest row of it or its emblem
     badge: int = 0  # the width of its emblem
 
+    @property
+    def plain(self) -> bool:
+        return self.width < PLAIN_BELOW
+
 
 class _Build(NamedTuple):
     """What changes with a tower's session, and not with the camera."""

@@ -5,7 +5,7 @@ from systemscape.model import Band, Session, State
 from systemscape.scene.lettering import Line, Span
 from systemscape.scene.palette import BAND_COLOURS, MUTED, STATE_COLOURS, TEXT
 
-CHIP_ONLY = 18  # cells: a caller's label that is this narrow gives only its state
+CHIP_ONLY = 18  # cells: a caller's label that is this narrow is all chip
 
 
 def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: bool) -> tuple[Line, ...]:
@@ -15,7 +15,8 @@ def label(session: Session, now: float, widest: int, ascii_only: bool, *, full: 
     if session.calling:
         chip = _chip(session, now, ascii_only, widest)
         if widest <= CHIP_ONLY:
-            return ((chip,),)
+            named = chip._replace(words=f" {session.state.mark(ascii_only)} {name} ")
+            return ((named if session.certain and not session.stale else chip,),)
         beside = widest - text.width(chip.words) - 2
         lines: tuple[Line, ...] = ((chip,), (Span(f" {name} ", bold=True),))
         if beside >= min(text.width(name), 18):
@@ -55,9 +56,13 @@ def caption(session: Session, now: float, widest: int, ascii_only: bool, lines: 
         (clash and f"another session is editing {clash}", BAND_COLOURS[Band.FAILURE]),
         (" · ".join(filter(None, facts)), MUTED),
     ]
-    title = text.cut(session.title or session.agent, widest - text.width(chip.words) - 2)
+    room = widest - text.width(chip.words) - 2
+    title = text.cut(session.title or session.agent, room)
+    head: Line = (chip, Span(f" {title} ", bold=True))
     body = [(Span(f" {text.cut(words, widest - 2)} ", colour),) for words, colour in rest if words]
-    return ((chip, Span(f" {title} ", bold=True)), *body[: lines - 1])
+    if len(body) >= lines and session.place and text.width(f"{title} · {session.place}") <= room:
+        head += (Span(f"· {session.place} ", MUTED),)  # the line that would name it is left out
+    return (head, *body[: lines - 1])
 
 
 def _clash(session: Session) -> str:

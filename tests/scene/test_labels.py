@@ -8,6 +8,8 @@ from systemscape.model import Clash, State
 from systemscape.scene.palette import STATE_COLOURS
 from tests.scene.towns import NOW, asking, picture, session, staged, tour, town, words
 
+DISTRICTS = ("storefront", "payments-api", "telemetry", "handbook", "infra")
+
 
 def count_area(cells, state):
     return int((cells.background[:12, :24] == STATE_COLOURS[state]).sum())
@@ -78,14 +80,55 @@ def test_labels_come_to_rest_after_each_key(size):
 
 
 def test_every_living_district_is_named_in_a_small_overview():
-    places = ("storefront", "payments-api", "telemetry", "handbook", "infra")
     states = [State.NEEDS_YOU] + [State.WORKING] * 9 + [State.ENDED] * 25
-    stage, named = staged([session(f"s{n}", state, places[n % 5]) for n, state in enumerate(states)]), []
+    stage, named = staged([session(f"s{n}", state, DISTRICTS[n % 5]) for n, state in enumerate(states)]), []
     for _, cells in tour(stage, 400, (80, 19), fps=2):
         if stage.subject is None and stage.settled:
-            named.append({place for place in places if place in words(cells)})
+            named.append({place for place in DISTRICTS if place in words(cells)})
     assert len(named) > 100
-    assert all(names == set(places) for names in named)
+    assert all(names == set(DISTRICTS) for names in named)
+
+
+def test_districts_keep_their_names_while_the_camera_makes_room_for_new_towers():
+    sessions = [session(f"s{n}", State.WORKING if n < 8 else State.ENDED, DISTRICTS[n % 5]) for n in range(33)]
+    for parent in sessions[:5]:
+        stage = staged(sessions)
+        picture(stage, (80, 19))
+        stage.update([*sessions, *(session(f"new{n}", place=parent.place, parent=parent.id) for n in range(3))], 0)
+        for _, cells in tour(stage, 4, (80, 19)):
+            assert all(place in words(cells) for place in DISTRICTS)
+
+
+def test_a_crowd_in_a_small_pane_names_its_callers_and_their_districts_and_no_other_session():
+    stage = staged(town(256))
+    shown = words(picture(stage, (80, 19)))
+    assert {label.session for label in stage.labels} == {None, "s0", "s1"}
+    assert " web-app " in shown
+    assert " checkout-api " in shown
+
+
+def test_a_callers_chip_is_at_the_end_of_its_label_nearest_its_tower():
+    stage, sides = staged(asking(12, 4), touring=False), set()
+    cells = picture(stage)
+    for (top, left, _, right), _, id, _ in stage.labels:
+        if (one := stage.still.placed.get(id)) and one.mood.calling:
+            sides.add(leftward := right <= one.column)
+            assert cells.background[top, right - 1 if leftward else left] == STATE_COLOURS[one.mood.state]
+    assert sides == {False, True}
+
+
+def test_the_narrowest_label_still_says_who_needs_you():
+    stage = staged([session(f"s{n}", State.NEEDS_YOU, title=f"Task {n}") for n in range(9)])
+    shown = words(picture(stage, (60, 12)))
+    assert " ? Task " in shown
+    assert all(f"Task {label.session[1:]}" in shown for label in stage.labels if label.session)
+
+
+def test_a_short_caption_names_the_district():
+    stage = staged([session("a", title="Fix cart", place="shop")], touring=False)
+    stage.select("a")
+    stage.settle()
+    assert "Fix cart · shop" in words(picture(stage, (80, 19)))
 
 
 @pytest.mark.parametrize(("count", "every", "size"), [(12, 12, (80, 24)), (30, 14, (200, 58)), (60, 60, (70, 60))])
@@ -139,10 +182,10 @@ def test_the_count_is_large_until_the_session_is_seen():
     assert count_area(picture(staged([session("a", State.FAILED)])), State.FAILED) > 70
 
 
-@pytest.mark.parametrize(("count", "said"), [(1, " NEEDS YOU "), (2, " NEED YOU ")])
+@pytest.mark.parametrize(("count", "said"), [(1, "NEEDS YOU"), (2, "NEED YOU")])
 def test_the_count_agrees_with_its_verb(count, said):
     stage = staged([session(f"s{n}", State.NEEDS_YOU) for n in range(count)])
-    assert said in words(picture(stage, (100, 40))).split("\n")[3][:26]
+    assert words(picture(stage, (100, 40))).split("\n")[7][2:13].strip() == said
 
 
 def test_a_title_is_whole_where_there_is_room():
