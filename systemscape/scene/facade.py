@@ -98,9 +98,13 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int, plain: 
         left, right = mix(0x180C14, ember, 0.34), mix(0x180C14, ember, 0.78)
         corner, rim, terrace = mix(ember, colour, 0.8), colour, mix(ember, colour, 0.3)
         edges = mix(left, ember, 0.4), mix(ember, colour, 0.2)
+        if not light.blends:  # the nearest of the 256 would make amber red, and red magenta
+            left, right = edges = (0x875F00, 0xAF8700) if mood.state is State.NEEDS_YOU else (0x5F0000, 0xAF0000)
+            corner, terrace = colour, right
     elif plain and light.depth is not Depth.BASIC:  # a dark sliver under a bright roof
-        left, right = shade, mix(shade, colour, 0.16) if light.blends else mix(shade, sunny, 0.5)
-        roof_rim, edges, crowns = colour, (left, right), (mix(shade, colour, 0.3), mix(shade, colour, 0.5))
+        left, right = (mix(shade, colour, 0.1), mix(sunny, colour, 0.12)) if light.blends else (shade, sunny)
+        roof = roof_rim = mix(shade, colour, 0.8)
+        edges = crowns = left, right
     elif light.blends:
         left, right = mix(left, colour, 0.1), mix(mix(right, shade, 0.2), colour, 0.22)
         corner, rim, edges = mix(corner, colour, 0.3), mix(rim, colour, 0.55), (left, right)
@@ -110,7 +114,9 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int, plain: 
         corner = right = rim = glint if mood.dark or shadow > 1 else colour
         edges, roof_rim = (rim, rim), rim if ended else colour
         roof, crowns = colour, (colour, colour)
-    lid, eave = (Ink.WALL, Ink.EAVE) if mood.dark or ended else (Ink.ROOF, Ink.ROOF)
+    lid, eave = (
+        (Ink.WALL, Ink.EAVE) if mood.dark or ended or (shadow > 1 and not light.blends) else (Ink.ROOF, Ink.ROOF)
+    )
     side = Ink.SUNNY_WALL if mood.calling else Ink.WALL
     if plain:  # in line art it is one upright stroke, or nothing if it is dark
         side, eave = (side, Ink.WALL) if mood.dark else (Ink.EDGE, eave)
@@ -128,8 +134,8 @@ def _paints(light: Light, mood: Mood, haze: int, turn: int, shadow: int, plain: 
 
     def window(band: Band, wall: int, share: float) -> int:
         tint = BAND_COLOURS[band]
-        if plain:  # many colours in so few pixels would be confetti
-            return distant(mix(wall, colour, 0 if mood.dark else 0.3 * share)) | Ink.WALL
+        if plain:  # windows in so few pixels would be confetti
+            return distant(wall) | Ink.WALL
         if mood.calling and band < Band.FAILURE and light.blends:
             tint = mix(tint, mix(colour, WHITE, 0.55), 0.7)
         if light.depth is Depth.BASIC and (mood.dark or shadow > 1):

@@ -36,14 +36,17 @@ def draw(skyline: Skyline, backdrop: Pixels, view: View, light: Light, t: float,
     picture = backdrop.copy()
     grain = 1 + (min(view.width / 1.5, view.height) > 220)
     placed, first, last = skyline.place(view, light, t, grain, focus)
-    shining = [one for one in placed if one.lit and not one.mood.dark and one.width >= PLAIN_BELOW]
+    shining = [one for one in placed if one.lit and not one.mood.dark and not one.plain]
     callers = [one for one in placed if one.mood.calling]
     for one in shining if light.blends else ():
         lighten(picture, one.foot + one.width // 3, one.left, one.facade.reflection)
     ground.draw_land(picture, view, skyline.city.layout, light, first, last)
+    unlit = picture.copy() if light.blends and not light.stars else None
     for one in shining:
         if one.mood.state in _GLOW:
             _pool(picture, one, light, fading=focus.shadows.get(one.tower, 0) > 0.2)
+    if unlit is not None:  # on sunlit water, a glow would be mud
+        np.copyto(picture, unlit, where=unlit <= RGB_BITS)
     for start, end, active in skyline.roads:
         if not active:
             roads.draw_old(picture, roads.route(view, start, end))
@@ -56,13 +59,15 @@ def draw(skyline: Skyline, backdrop: Pixels, view: View, light: Light, t: float,
             _beam(picture, one, light)
         if veil := focus.veils.get(one.tower):
             _ghost(picture, one, 1 - round(veil * 4) * 0.2 if light.blends else 0)
-        else:
+        elif one.width > 2 or not one.mood.dark or one.mood.stale:  # a thinner ended one would be only a speck
             stamp(picture, one.top, one.left, one.facade.pixels, one.facade.mask)
+    callers.sort(key=lambda one: one.mood.state is State.NEEDS_YOU)
     for one in () if focus.shadows else callers:  # a caller shines through whatever hides it
         if light.blends:
             _ghost(picture, one, 0.7)
         crown = one.roof - one.top + (one.width // 2 if light.blends else (one.foot - one.roof) // 2)
-        stamp(picture, one.top, one.left, one.facade.pixels[:crown], one.facade.mask[:crown])
+        solid = slice(crown if one.width > PLAIN_BELOW else None)
+        stamp(picture, one.top, one.left, one.facade.pixels[solid], one.facade.mask[solid])
     clashes = [roads.route(view, start, end) for start, end, active in skyline.roads if active]
     for line in clashes:  # nor may a tower hide a clash
         roads.draw_clash(picture, line, grain + (view.scale > 4.5))

@@ -58,14 +58,14 @@ def backdrop(width: int, height: int, light: Light, hour: float, skyline: Ridges
             for up in range(1, int(horizon * RIDGE_SHARE)):
                 slopes[-up] = mix(body, light.sky[-1], 0.14 * (1 - up / horizon / RIDGE_SHARE) ** 3) | Ink.LAND
         np.copyto(sky, slopes, where=above <= heights)
-        if light.blends:  # the light comes from the right, and catches the slopes that fall that way
+        if light.blends and roomy:  # the light comes from the right, and catches the slopes that fall that way
             reach = 2 + width // 80
             padded = np.pad(heights, reach, "edge")
             fall = np.convolve(padded, np.sign(np.arange(-reach, reach + 1)), "valid") / reach**2
             fall = np.convolve(np.pad(fall, 2, "edge"), np.full(5, 0.2), "valid")
             lit = (above <= heights) & (above >= heights - fall.clip(0, 0.8) * horizon * 0.16)
             sky[lit] = mix(body, crest, 0.42) | Ink.LAND
-        sky[above == heights] = mix(body, crest, 0.6 if light.blends else 1) | Ink.CREST
+        sky[above == heights] = mix(body, crest, 0.6 * roomy if light.blends else 1) | Ink.CREST
     hidden = (above == skyline[0]) & (skyline[0] < skyline[1])  # memory can still be traced behind a busy CPU
     sky[hidden] = mix(light.ridges[2], light.ridges[1], 0.3 if light.blends else 1) | Ink.CREST
     if roomy and light.blends:

@@ -104,6 +104,11 @@ def test_in_a_crowd_of_thin_towers_the_callers_stand_out():
     assert min(widths.pop("s0"), widths.pop("s1")) >= 2 * max(widths.values())
 
 
+def test_in_256_colours_a_tower_that_needs_you_has_no_red_in_it():
+    cells = picture(staged([session("a", State.NEEDS_YOU, floors=b"")], Look(Depth.PALETTE)))
+    assert not any(has(cells, INDEXED + red) for red in (52, 88, 124, 160, 196))
+
+
 def test_only_a_change_that_shows_draws_the_city_again():
     sessions = town(12)
     stage = staged(sessions, touring=False)
