@@ -11,7 +11,7 @@ import orjson
 from systemscape.harnesses.tools import summarise
 from systemscape.model import NestedCall
 from systemscape.model.records import decode
-from systemscape.text import Gate
+from systemscape.text import Gate, age
 from systemscape.transcript.messages import Form, Part
 from systemscape.transcript.steps import Steps, complete
 
@@ -99,11 +99,15 @@ def _arguments(arguments: Any, shown: list[str]) -> str:
     return "\n".join(lines)
 
 
+def _duration(seconds: float) -> str:
+    return f"{1000 * seconds:.0f}ms" if seconds < 1 else f"{seconds:.3g}s" if seconds < 60 else age(seconds)
+
+
 def _nested_heading(call: NestedCall, gate: Gate) -> str:
     facts = [
         "arguments not recorded" * (call.arguments is None),
         call.status,
-        "" if call.seconds is None else f"{call.seconds:.3g}s",
+        "" if call.seconds is None else _duration(call.seconds),
         "" if call.cost is None else f"${call.cost:.4g}",
     ]
     return " · ".join(filter(None, [f"{call.tool} {gate.excerpt(summarise(call.arguments))}".strip(), *facts]))

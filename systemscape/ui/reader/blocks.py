@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import chain, islice, takewhile
 
 from systemscape.model import Action
 from systemscape.text import age, count, cut, plural, width
@@ -17,6 +18,7 @@ _INDENT: tuple[Span, ...] = ((PLAIN, "  "),)
 _PREVIEW_ROWS = {Form.CODE: 8, Form.DIFF: 14, Form.ERROR: 10, Form.OUTPUT: 4, Form.PROSE: 3, Form.ARGUMENTS: 4}
 _BARS = {Form.OUTPUT: ((DIM, "│ "),), Form.ERROR: ((styles.ERROR, "│ "),)}
 _ERROR_START_LINES = 2
+_PREVIEW_CALLS = 6  # of a script, besides those that failed
 _FACTS_COLUMNS = 40
 _ROOM_FOR_TOKENS = 70  # columns
 _ROOM_FOR_TIMES = 56
@@ -105,7 +107,7 @@ def _fitting(lines: list[Line], budget: int, room: int) -> list[Line]:
     for line in lines:
         rows = 1 + max(0, len(line.text) - 1) // room
         if rows > budget + (len(shown) == len(lines) - 1):  # a last row takes no more room than a count of it
-            if budget > 0 and not shown:
+            if budget > 0 and not any(one.text for one in shown[1:]):  # or a heading would stand alone
                 shown.append(line._replace(spans=[(next(iter(line.spans))[0], cut(line.text, budget * room * 7 // 8))]))
             break
         shown.append(line)
@@ -132,10 +134,25 @@ def _preview(block: Block, form: Form, lines: list[Line], unread: int, room: int
     return [*start, *[gap] * bool(more), *end]
 
 
+def _later_calls(parts: list[Part]) -> list[list[Part]]:
+    """The parts of each call that the preview of a long script leaves out."""
+    starts = [at for at, part in enumerate(parts) if part.form is Form.NESTED]
+    calls = [[parts[at], *takewhile(lambda part: part.nested, islice(parts, at + 1, None))] for at in starts]
+    left_out = [call for call in calls[_PREVIEW_CALLS:] if all(part.form is not Form.ERROR for part in call)]
+    return left_out if len(left_out) > 1 else []
+
+
 def _body(block: Block, parts: list[Part], fold: Fold, room: int) -> Iterator[Line]:
     message = block.message
     explained = bool(message.summary and message.summary.opening[0])
+    hidden = _later_calls(parts) if fold is Fold.AJAR else []
+    skipped = set(chain(*hidden))
     for part in parts:
+        if part in skipped:
+            if part is hidden[0][0]:
+                block.hides = True
+                yield Line([(styles.ASIDE, f"… {len(hidden)} more calls")])
+            continue
         if fold is Fold.OPEN and part.is_long:
             yield from markup.long_text(part, (*_INDENT * part.nested, *_BARS.get(part.form, ())))
             continue

@@ -7,7 +7,7 @@ from typing import Any
 
 import urwid
 
-from systemscape.text import count, plural
+from systemscape.text import count, plural, width
 from systemscape.transcript import Place, Refused, Transcript
 from systemscape.transcript.steps import Steps, advance
 from systemscape.transcript.wording import clock, mark, speaker
@@ -296,7 +296,7 @@ class LogView(urwid.Widget):
             "Private" if transcript.private else facts.title or transcript.gate.name(os.path.basename(transcript.path))
         )
         context = f"{count(facts.context)} context" * bool(facts.context)
-        project = facts.project if columns > _WIDEST else os.path.basename(facts.project)
+        project = facts.project if columns > max(_WIDEST, 4 * width(facts.project)) else os.path.basename(facts.project)
         right = [[(DIM, context)], [(DIM, facts.model)], [(styles.HEADING, facts.agent)], [(PLAIN, project)]]
         return bar([(STRONG, self._sheet.title if self._sheet else name)], right, columns, keep=columns * 2 // 5)
 

@@ -205,8 +205,10 @@ class Pane(urwid.Widget):
 
     @property
     def extent(self) -> tuple[int, int]:
-        """The offsets of the first and last message in view."""
-        return (self._screen[0][0].place.offset, self._screen[-1][0].place.offset) if self._screen else (0, 0)
+        """The offsets of the first message in view, and of the last or the end of the log."""
+        if not self._screen:
+            return 0, 0
+        return self._screen[0][0].place.offset, (END if self.following else self._screen[-1][0].place).offset
 
     # Folding and finding.
 

@@ -204,3 +204,28 @@ def test_p_hides_the_text_and_keeps_the_place(tmp_path):
     assert "file 10 line 30." in before
     assert "✗ Read" in desk.press("p").current and "file 10" not in desk.text and "following" not in desk.text
     assert desk.press("p").text == before
+
+
+def test_a_long_script_shows_its_first_calls_and_those_that_failed(tmp_path):
+    calls = [{"id": f"c/{n}", "name": "read", "arguments": {"path": f"f{n}.py"}, "durationMs": 2} for n in range(20)]
+    calls[15] |= {"status": "error", "error": "Not found", "durationMs": 1_250_000}
+    desk = Desk(
+        Pi().call("codemode", code="run()").result("end", nestedCalls={"calls": calls}).save(tmp_path), (80, 60)
+    )
+    assert [row.strip() for row in desk.current.split("\n")[-5:-1]] == [
+        "↳ read f5.py · 2ms",
+        "… 13 more calls",
+        "↳ read f15.py · error · 20m",
+        "│ Not found",
+    ]
+    assert desk.press("enter").current.count("↳ read") == 20
+
+
+def test_a_preview_goes_on_past_a_heading_into_a_long_paragraph(tmp_path):
+    thought = {"type": "thinking", "thinking": "**Plan**\n\n" + "ponder " * 100}
+    assert "ponder ponder" in Desk(Pi().answer([thought], "stop").save(tmp_path)).current
+
+
+def test_a_long_project_path_leaves_room_in_the_title_bar(tmp_path):
+    title = Desk(Claude(cwd="/deep" * 40 + "/shed").user("go").save(tmp_path), (200, 24)).rows[0]
+    assert title.endswith("Claude Code  shed")
