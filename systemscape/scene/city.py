@@ -164,12 +164,12 @@ class City:
             for tower in [tower for tower in self.towers.values() if not tower.goal and not tower.height(t)]:
                 self._remove(tower)
 
-    def settle(self) -> None:
+    def settle(self, *, stopped: bool) -> None:
         for tower in self.towers.values():
             tower.moved = -math.inf
             tower.happenings.clear()
         self.rising_until = self.busy_until = -math.inf
-        if self.towers:  # time may never pass
+        if self.towers and stopped:  # time may never pass
             self._founded = -math.inf
         self.version += 1
 

@@ -98,7 +98,7 @@ class Stage:
 
     def settle(self) -> None:
         """Have the next frame show the end of every move and rise."""
-        self._city.settle()
+        self._city.settle(stopped=not self.touring)
         self._at_once = True
 
     def pick(self, column: int, row: int) -> str | None:

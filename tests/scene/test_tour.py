@@ -81,6 +81,15 @@ def test_the_picture_never_stands_still_for_half_a_second(look):
     assert max(len(list(same)) for _, same in groupby(frames)) <= 6
 
 
+def test_settling_while_the_logs_are_first_read_does_not_make_an_old_question_news():
+    stage, sessions = Stage(Look()), town(12)
+    stage.update(sessions[2:], 0)
+    stage.settle()
+    picture(stage)
+    stage.update(sessions, 0.1)
+    assert {stage.subject for _ in tour(stage, 5, fps=2, start=0.1)} == {None}
+
+
 def test_visits_begin_with_the_most_urgent_reach_all_the_living_and_vary():
     sessions = town(12)
     stage = staged(sessions)

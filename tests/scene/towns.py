@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from systemscape.model import Clash, Counts, Session, State
 from systemscape.scene.cells import CLUSTER, Look
+from systemscape.scene.city import FOUNDING_SECONDS
 from systemscape.scene.stage import Stage
 
 NOW = 1_800_000_000.0
@@ -55,7 +56,7 @@ def staged(sessions, look=Look(), touring=True):  # noqa: B008
     """A stage whose towers have already risen."""
     stage = Stage(look)
     stage.touring = touring
-    stage.update(sessions, 0)
+    stage.update(sessions, -FOUNDING_SECONDS)
     stage.settle()
     return stage
 
