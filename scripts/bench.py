@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import costs, delays, hosts, reader, throughput
+from benchmarks import costs, delays, hosts, reader, replay, throughput
 from benchmarks.bench import Bench, Row, Unmeasured
 
 import systemscape
@@ -35,7 +35,9 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "start": delays.start,
     "read": throughput.read_speed,
     "memory": costs.memory,
+    "replay": replay.replay,
     "reader": reader.reader,
+    "api": reader.api,
     "commands": throughput.commands,
     "hosts": hosts.hosts,
 }

@@ -23,7 +23,8 @@ else:
 
 BIG_LOG_BYTES = 200_000_000
 BIG_SESSION_BYTES, LONG_MESSAGE_BYTES = 40_000_000, 5_000_000
-PRINTED_LOG_BYTES, FOLDER_FILES, HOME_SESSIONS, BOMB_MIB = 20_000_000, 1000, 20, 500
+PRINTED_LOG_BYTES, FOLDER_FILES, HOME_SESSIONS = 20_000_000, 1000, 20
+ZSTD_MIB, WHOLE_MESSAGE_BYTES = 500, 30_000_000  # just within the reader's limits, whatever the scale
 UP, DOWN, PAGE_UP, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[5~", "\x1b[6~"
 # Each changes the screen. A sheet is closed by the key that opened it.
 LOG_KEYS = ("k", "j", UP, DOWN, PAGE_UP, PAGE_DOWN, *"gj\rzZZiiaaee??ppGtb-")
@@ -44,7 +45,7 @@ def _long_session(bench: Bench, harness: str, size: int) -> tuple[Simulator, Age
     sim.now -= 30 * DAY
     agent = hire(sim, [harness])
     for share, words in ((0.5, "The needle is in the middle."), (1, LAST_WORDS)):
-        while sim.tally.bytes < share * bench.scaled(size):
+        while sim.tally.bytes < share * size:
             for pause in agent.turn(12):
                 sim.now += pause
         agent.writer.prompt(words)
@@ -97,7 +98,7 @@ def _long_message(bench: Bench) -> Iterator[Row]:
     agent = hire(sim, ["claude"])
     line = "A line – with a token=value, https://example.org and **markup** in it.\n"
     agent.writer.prompt("And now?")
-    size = bench.scaled(LONG_MESSAGE_BYTES)
+    size = min(bench.scaled(LONG_MESSAGE_BYTES), WHOLE_MESSAGE_BYTES)
     agent.writer.reply(line * 8 + "The ninth line.\n" + line * (size // len(line)) + LAST_WORDS)
     message = f"a {size / 1e6:g} MB message"
     sim.flush()
@@ -147,27 +148,38 @@ def _api(measure: str, home: Path, code: str, path: Path) -> Row:
 
 
 def _printed(bench: Bench) -> Iterator[Row]:
-    sim, agent = _long_session(bench, "claude", PRINTED_LOG_BYTES)
+    sim, agent = _long_session(bench, "claude", bench.scaled(PRINTED_LOG_BYTES))
     path, log = agent.writer.path, f"{sim.tally.bytes / 1e6:.0f} MB claude"
     for flag in ("--text", "--json"):
         yield _run(f"{log}: view {flag}", sim.home, *SYSTEMSCAPE, "view", path, flag)
-    yield _api(f"{log}: api.open_log", sim.home, "api.open_log(path)", path)
-    yield _api(
-        f"{log}: and each message's text", sim.home, "all(one.text is not None for one in api.open_log(path))", path
-    )
+
+
+def api(bench: Bench) -> Iterator[Row]:
+    """Each from launch, in a process of its own."""
+    sim, agent = _long_session(bench, "claude", bench.scaled(PRINTED_LOG_BYTES))
+    path, log = agent.writer.path, f"{sim.tally.bytes / 1e6:.0f} MB claude"
+    yield _api("import systemscape.api", sim.home, "", path)
+    yield _api(f"{log}: open_log", sim.home, "api.open_log(path)", path)
+    each = "log = api.open_log(path); sum(len({}) for message in log)"
+    yield _api(f"{log}: and each message's text", sim.home, each.format("message.text"), path)
+    yield _api(f"{log}: and each message's records", sim.home, each.format("log.records(message)"), path)
     sim, sessions = bench.home(), bench.scaled(HOME_SESSIONS)
     write_history(sim, sessions, MIB, DAY)
     for name in ("sessions", "events"):
-        yield _api(f"{sessions} sessions of 1 MiB: api.{name}", sim.home, f"[*api.{name}(path)]", sim.home)
+        yield _api(f"{sessions} sessions of 1 MiB: {name}", sim.home, f"[*api.{name}(path)]", sim.home)
 
 
 def _bombs(bench: Bench) -> Iterator[Row]:
     """Half a gigabyte of junk between a session and its last words, in a few kilobytes of zstd."""
-    for subject, junk in (("a bomb of one line", b"x" * MIB), ("a bomb of tiny lines", b"{}\n\n" * (MIB // 4))):
-        sim, agent = _long_session(Bench(bench.scratch, bench.seconds, 1), "claude", 100 * KIB)
+    for subject, junk in (
+        ("a bomb of one line", b"x" * MIB),
+        ("a bomb of blank lines", b"\n" * MIB),
+        ("a bomb of tiny lines", b"{}\n\n" * (MIB // 4)),
+    ):
+        sim, agent = _long_session(bench, "claude", 100 * KIB)
         *earlier, last = agent.writer.path.read_bytes().splitlines(keepends=True)
         path = sim.home / "bomb.jsonl.zst"
-        frames = [zstd.compress(junk)] * min(BOMB_MIB, bench.scaled(BOMB_MIB))
+        frames = [zstd.compress(junk)] * min(ZSTD_MIB, bench.scaled(ZSTD_MIB))
         path.write_bytes(b"".join([zstd.compress(b"".join(earlier)), *frames, zstd.compress(b"\n" + last)]))
         with Program(sim.home, "view", str(path)) as program:
             yield Row(f"{subject}: its end shown", program.shown(LAST_WORDS, patience=60), "s")
@@ -176,10 +188,11 @@ def _bombs(bench: Bench) -> Iterator[Row]:
 
 
 def reader(bench: Bench) -> Iterator[Row]:
-    yield from _long_log(bench, "claude", BIG_LOG_BYTES, "uuid")
-    yield from _long_log(bench, "codex", BIG_LOG_BYTES, "turn_id")
-    yield from _long_log(bench, "pi", BIG_LOG_BYTES, "parentId")
-    yield from _long_log(bench, "deepseek", BIG_LOG_BYTES, "surfaceOp")
-    yield from _long_log(bench, "opencode", BIG_SESSION_BYTES, "time_created")
+    size = bench.scaled(BIG_LOG_BYTES)
+    yield from _long_log(bench, "claude", size, "uuid")
+    yield from _long_log(bench, "codex", size, "turn_id")
+    yield from _long_log(bench, "pi", size, "parentId")
+    yield from _long_log(bench, "deepseek", min(size, ZSTD_MIB * MIB), "surfaceOp")
+    yield from _long_log(bench, "opencode", bench.scaled(BIG_SESSION_BYTES), "time_created")
     for measures in (_long_message, _folder, _printed, _bombs):
         yield from measures(bench)

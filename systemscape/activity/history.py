@@ -1,7 +1,7 @@
 """Local days, and the sessions as they stood at a past moment."""
 
 import datetime
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -11,6 +11,7 @@ from systemscape.activity.evidence import Life
 from systemscape.activity.states import Case, judge
 from systemscape.activity.turn import OpenCall, Outcome, Turn
 from systemscape.model import Band, Cause, Counts, Event, Kind, Session, State
+from systemscape.model.events import bands
 
 
 class Day(NamedTuple):
@@ -55,9 +56,8 @@ class _Player:
 
     def at(self, moment: float) -> Session | None:
         events, played = self._events, self._played
-        while self._played < len(events) and events[self._played].at <= moment:
-            self._played += 1
-            self._play(events[self._played - 1], events[self._played] if self._played < len(events) else None)
+        if played < len(events) and events[played].at <= moment:
+            self._advance(bisect_right(events, moment, played, key=attrgetter("at")))
         if not self._played or (played == self._played and self._shown and self._shown.state is State.ENDED):
             return self._shown
         latest, turn, floors = events[self._played - 1].at, self._turn, self._floors
@@ -84,20 +84,32 @@ class _Player:
             )
         return self._shown
 
+    def _advance(self, end: int) -> None:
+        """All the events are counted, but only the last turn among them is played."""
+        events, start = self._events, self._played
+        kinds = [event.kind for event in events[start:end]]
+        self._floors += bands(events[start:end])
+        self._prompts += kinds.count(Kind.PROMPT)
+        self._calls += kinds.count(Kind.TOOL)
+        for number in range(end - 1, start, -1):
+            if events[number].kind is Kind.PROMPT and events[number - 1].kind is Kind.REPLY:
+                self._turn, start = Turn(), number
+                break
+        for number in range(start, end):
+            self._play(events[number], events[number + 1] if number + 1 < len(events) else None)
+        if (failure := self._floors.rfind(Band.FAILURE)) >= 0:
+            self._turn.error = events[failure]
+        self._played = end
+
     def _play(self, event: Event, following: Event | None) -> None:
         turn = self._turn
-        self._floors.append(event.band)
         # The store keeps no results, so the next event closes a call.
         for call in list(turn.calls.values()):
             turn.result(call.event, event.at, event.cause if event.key.startswith(call.event.key) else None)
         turn.calls.clear()
-        if event.band is Band.FAILURE:
-            turn.error = event
         if event.kind is Kind.PROMPT:
-            self._prompts += 1
             turn.prompt(event)
         elif event.kind is Kind.TOOL:
-            self._calls += 1
             turn.call(OpenCall(event))
         elif event.cause is Cause.API:
             turn.end(event.at, Outcome.DIED)
