@@ -17,34 +17,35 @@ from systemscape.demo import running
 from systemscape.demo.load import write_history
 from systemscape.demo.writers import WRITERS
 
-PASSES = 3
+PASSES = 7
+LIVE_SLICE_SECONDS = 0.015
 YEAR_SESSIONS = 3_650
+
+
+def _read(home: Path, *, live: bool) -> tuple[float, int]:
+    """Processor seconds for a whole home, and the calls found. The live view reads the end of each log first."""
+    began = time.process_time()
+    with closing(Monitor(Scope(home))) as monitor:
+        while live and (monitor.loading or not monitor.rest):
+            monitor.poll(time.monotonic() + LIVE_SLICE_SECONDS)
+        monitor.drain()
+        return time.process_time() - began, sum(session.counts.tool_calls for session in monitor.sessions())
+
+
+def _read_row(name: str, home: Path, logs: list[Path], calls: int) -> Row:
+    passes = [(bare_orjson(logs), _read(home, live=False), _read(home, live=True)) for _ in range(PASSES)]
+    (bare, size), (ours, found), (live, found_live) = map(min, zip(*passes, strict=True))
+    if not found == found_live == calls:
+        raise Unmeasured(f"{name}: {found} and {found_live} calls were read of {calls} written")
+    note = f"{size / MIB / ours:.0f} MiB/s; bare {size / MIB / bare:.0f} MiB/s; {live / bare:.1f}× with ends first"
+    return Row(f"{name}, against bare orjson", ours / bare, "×", 4, note)
 
 
 def read_speed(bench: Bench) -> Iterator[Row]:
     for harness in WRITERS:
         sim = bench.home()
         agents = write_history(sim, bench.scaled(8), 2 * MIB, DAY / 2, [harness])
-        logs = sorted({agent.writer.path for agent in agents})
-        ours, bare = [], []
-        for _ in range(PASSES):
-            bare.append(bare_orjson(logs))
-            began = time.process_time()
-            with closing(Monitor(Scope(sim.home))) as monitor:
-                monitor.drain()
-                calls = sum(session.counts.tool_calls for session in monitor.sessions())
-                ours.append(time.process_time() - began)
-        if calls != sim.tally.calls:
-            raise Unmeasured(f"{harness}: {calls} calls were read of {sim.tally.calls} written")
-        seconds, size = min(bare)
-        note = f"{size / MIB / min(ours):.0f} MiB/s and {sim.tally.events / min(ours):,.0f} events/s"
-        yield Row(
-            f"{harness}, against bare orjson",
-            min(ours) / seconds,
-            "×",
-            4,
-            f"{note}; bare {size / MIB / seconds:.0f} MiB/s",
-        )
+        yield _read_row(harness, sim.home, sorted({agent.writer.path for agent in agents}), sim.tally.calls)
 
 
 def _wall_ms(command: Sequence[str], home: Path, runs: int) -> float:

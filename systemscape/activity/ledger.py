@@ -10,7 +10,7 @@ from systemscape.activity.spends import Spends
 from systemscape.activity.store import NAME_CHARS, Store
 from systemscape.activity.turn import OpenCall, OpenWait, Outcome, Turn
 from systemscape.model import Action, Cause, Counts, Event, Kind, Origin, Tokens, Wait
-from systemscape.model.events import FAULTS
+from systemscape.model.events import FAULTS, bands
 from systemscape.text import EXCERPT_CHARS
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Ledger:
         "id", "journal", "origin", "origins", "turn", "events", "edited", "title", "opening", "parent", "model",
         "branch", "alias", "started", "first", "latest", "context_tokens", "context_window", "rate_limit",
         "unattended", "cut_until", "dirty", "_store", "_gate", "_owners", "_announced_until", "_facts", "_stamp",
-        "_spends", "_tally", "_faults", "_floors",
+        "_names", "_spends", "_tally", "_faults", "_floors",
     )  # fmt: skip
 
     def __init__(self, id: str, journal: "Journal", store: Store) -> None:
@@ -53,6 +53,7 @@ class Ledger:
         self.dirty = True  # a signal has come since this was last cleared
         self._store = store
         self._gate = store.gate
+        self._names = store.names
         self._owners = store.owners[journal.harness]
         self._announced_until = store.announced_until(id)
         self._facts: dict[str, str] = {}  # as last given, so that a repeat costs no gating
@@ -78,7 +79,7 @@ class Ledger:
     def floors(self) -> bytes:
         floors = self._floors = self._floors or bytearray()
         newest = islice(reversed(self.events.values()), len(self.events) - len(floors))
-        floors += bytes([event.band for event in newest])[::-1]
+        floors += bands(newest)[::-1]
         return bytes(floors)
 
     # The Sink
@@ -147,7 +148,7 @@ class Ledger:
         arguments: Any = None,
         paths: Sequence[str] = (),
     ) -> None:
-        added = self._add(key, at, _TOOL, summary, self._store.name(tool), action)
+        added = self._add(key, at, _TOOL, summary, self._names.get(tool) or self._store.name(tool), action)
         if known := self.turn.calls.get(key):
             self.turn.call(OpenCall(added or self.events[key], paths, "commit" in summary, known.running))
         elif added:
@@ -194,8 +195,10 @@ class Ledger:
             self.journal.reject("not a count of tokens")
 
     def context(self, tokens: int) -> None:
-        if _is_quantity(tokens):
-            self.context_tokens, self.dirty = int(tokens), True
+        if type(tokens) is int and 0 <= tokens < _TOKEN_LIMIT:
+            self.context_tokens, self.dirty = tokens, True
+        elif _is_quantity(tokens):
+            self.context(int(tokens))
 
     def retract(self, key: str) -> None:
         self.turn.calls.pop(key, None)
@@ -308,7 +311,10 @@ class Ledger:
         copied = self._owners.setdefault(key, self) is not self
         if not copied or self._claim(key):
             events[key] = event
-            self._count(event, 1)
+            self._tally[kind] += 1
+            store.size += 1
+            if cause and cause in FAULTS:
+                self._faults += 1
             if at > self.latest:
                 self.latest = at
             if store.news is not None and not copied and journal.shown and at > self._announced_until:

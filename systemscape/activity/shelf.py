@@ -65,7 +65,7 @@ class Shelf:
             else:
                 self._enqueue(self._active)
         if self.crawler.poll(deadline):
-            self._restock()
+            self._restock(tail_first=deadline < math.inf or not backfill)
             changed = True
         while self._queue:
             changed |= self._take_turn(deadline)
@@ -119,7 +119,7 @@ class Shelf:
     def _take_turn(self, deadline: float) -> bool:
         source = next(iter(self._queue))
         del self._queue[source]
-        changed = source.poll(min(deadline, time.monotonic() + _TURN_SECONDS))
+        changed = source.poll(min(deadline, time.monotonic() + _TURN_SECONDS) if deadline < math.inf else deadline)
         if changed and not self.loading and source.modified > time.time() - _ACTIVE_SECONDS:
             source.stirred_at = time.monotonic()
             self._active[source] = None
@@ -147,7 +147,7 @@ class Shelf:
             if heir is not source and heir.inherit(forsaken):
                 self._queue[heir] = None
 
-    def _restock(self) -> None:
+    def _restock(self, *, tail_first: bool) -> None:
         """Match the new selection to the sources, so that a file is not read again even if it was renamed."""
         located = []
         for found in self.crawler.selection.files:
@@ -170,7 +170,7 @@ class Shelf:
         self.sources = []
         for found, identity in located:  # replaced, or new
             source = matched.get(found.path) or spare.pop((found.path, found.root.key), None)
-            source = source or Source(found, self._store)
+            source = source or Source(found, self._store, tail_first=tail_first)
             if source.settle(found, identity):
                 self._queue[source] = None
             self.sources.append(source)

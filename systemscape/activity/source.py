@@ -171,7 +171,9 @@ class Source:
         if self._tail_first and not self.feed.behind:
             self._tail_first = False
             if self.feed.abridged:
-                self._rebuild = self._open(self._window)
+                # Finding where a window starts takes a pass over a compressed file, and this one has no need.
+                small = isinstance(self.feed, LineFeed) and self.feed.tailer.buffer.offset <= (self._window or 0)
+                self._rebuild = self._open(None if small else self._window)
         return fed
 
     def _catch_up(self, deadline: float) -> bool:

@@ -33,7 +33,7 @@ class Store:
         self.gate = gate
         # Agents name the same commands and files again and again, so the events share one gated copy.
         self.excerpt = lru_cache(_REMEMBERED_TEXTS)(lambda text: gate.excerpt(text).encode())
-        self._names: dict[str, str] = {}
+        self.names: dict[str, str] = {}
         self.path = lru_cache(_REMEMBERED_TEXTS)(
             lambda base, path: gate.name(os.path.normpath(os.path.join(base, path)))
         )
@@ -53,11 +53,11 @@ class Store:
 
     def name(self, raw: str) -> str:
         """Of a tool or a type: gated once, and shared by every event that uses it."""
-        name = self._names.get(raw)
+        name = self.names.get(raw)
         if name is None:
             name = self.gate.excerpt(raw, NAME_CHARS)
-            if len(self._names) < _REMEMBERED_TEXTS and len(raw) <= NAME_CHARS:
-                self._names[raw] = name
+            if len(self.names) < _REMEMBERED_TEXTS and len(raw) <= NAME_CHARS:
+                self.names[raw] = name
         return name
 
     def annotate(self, session: str, new: Annotation) -> None:

@@ -14,7 +14,7 @@ from systemscape.text import plural
 
 SCAN_ENTRIES = 32_768
 WATCH_SECONDS = 1.15  # how often the folders where a session is likely to appear are checked
-SWEEP_WATCHES = 25  # how many watches one round of every other folder and file is spread over
+SWEEP_WATCHES = 24  # how many watches one round of every other folder and file is spread over
 _SWEEP_STEP = 64  # stats between looks at the clock
 _NURSERY_LIMIT = 512
 _RECENT_LIMIT = 32
@@ -44,6 +44,7 @@ class Crawler:
         self._sweep: Iterator[int] = iter(())
         self._sweep_share = 0
         self._sweep_owed: float = 0
+        self._watched_at = time.monotonic()
 
     @property
     def busy(self) -> bool:
@@ -78,7 +79,9 @@ class Crawler:
         self._check_hot()
         if thorough:
             self._sweep, self._sweep_owed = self._sweep_round(), math.inf
-        self._sweep_owed += self._sweep_share
+        # A late watch makes up for it, so that a round takes as long however it is paced.
+        before, self._watched_at = self._watched_at, time.monotonic()
+        self._sweep_owed += self._sweep_share * min(max(1, (self._watched_at - before) / WATCH_SECONDS), 2)
         if self._entries >= SCAN_ENTRIES:
             self._entries = 0
 

@@ -4,6 +4,8 @@ import fcntl
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from itertools import repeat
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from systemscape.harnesses.parser import UnknownSchema
@@ -74,7 +76,7 @@ class Database:
                 raise UnknownSchema(str(error)) from None
             raise Unreadable(str(error)) from None
         names = [column[0] for column in cursor.description or ()]
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        return list(map(dict, map(zip, repeat(names), rows)))
 
     def release(self) -> None:
         """Drop the connection and its locks. The next query connects again."""
@@ -112,7 +114,7 @@ class Database:
         uri = f"file://{quote(os.fsencode(self.path))}?{mode}"
         connection = sqlite3.connect(uri, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
         self._held.callback(connection.close)
-        connection.text_factory = lambda raw: raw.decode(errors="replace")
+        connection.text_factory = methodcaller("decode", "utf-8", "replace")
         connection.execute("PRAGMA temp_store = MEMORY")
         connection.set_authorizer(self._authorize)
         self._connection = connection

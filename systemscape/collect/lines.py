@@ -1,13 +1,14 @@
 """Splitting a stream of bytes into numbered lines. A line that has no end yet waits."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from typing import NamedTuple
 
 from systemscape.collect.oversize import LINE_BYTES, Shrinker
 
 
 class Lines(NamedTuple):
-    """Neighbouring lines, without their newlines."""
+    """Neighbouring lines. Each has its newline, but the last may not."""
 
     lines: list[bytes]
     offset: int  # of the first
@@ -33,7 +34,10 @@ class LineBuffer:
     def feed(self, piece: bytes) -> Iterator[Lines]:
         """Take a piece of at most LINE_BYTES, and yield the lines that it completes."""
         self.offset += len(piece)
-        first, *rest = piece.split(b"\n")
+        rest = BytesIO(piece).readlines()  # several times as fast as `split`
+        if not piece or piece.endswith(b"\n"):
+            rest.append(b"")
+        first = rest.pop(0).removesuffix(b"\n")
         if self._shrinker:
             self._shrinker.feed(first)
         elif not self._adrift:

@@ -98,7 +98,7 @@ class Link:
         assert process.stdout and process.stderr
         if piece := process.stdout.read(_PIECE_BYTES):
             self._heard_at, self._paid_until = now, max(now, self._paid_until) + len(piece) / RATE_BYTES
-            self._lines.extend(line for batch in self._buffer.feed(piece) for line in batch.lines)
+            self._lines.extend(line.removesuffix(b"\n") for batch in self._buffer.feed(piece) for line in batch.lines)
             if len(self._buffer.partial) > LINE_BYTES:
                 self._buffer.pass_over(0, None)
                 self.skipped += 1

@@ -16,7 +16,7 @@ from systemscape.collect.windows import COLD_BYTES, HEAD_BYTES, Breaks, breaks_f
 
 INFLATED_LIMIT_BYTES = 2 << 30  # of a whole compressed file, which has to be decompressed to find its end
 COUNTED_BYTES = 512 << 20  # the lines in a longer gap are left uncounted
-BLANK = b" \t\r\0\xef\xbb\xbf"  # with the bytes of a BOM, and the NULs that a crash leaves
+BLANK = b" \t\r\n\0\xef\xbb\xbf"  # with the bytes of a BOM, and the NULs that a crash leaves
 _CHECKPOINT_BYTES = 256
 _LEAST_READ_BYTES = 4096  # a buffer much larger than what was appended costs more than the read
 
@@ -107,7 +107,7 @@ class Tailer:
                     before = max(0, min(len(piece), offset - other.buffer.offset))
                     other.buffer.offset += before
                     for batch in other.buffer.feed(piece[before:]):
-                        return b"".join(batch.lines)
+                        return b"".join(batch.lines[:1])
         return other.buffer.unended
 
     def _advance(self, file: BinaryIO) -> Iterator[Lines]:

@@ -1,7 +1,10 @@
 """One thing that an agent or its user did. Every string here has been through the text gate."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from itertools import product
+from operator import attrgetter
 
 
 class Kind(StrEnum):
@@ -49,6 +52,15 @@ _KIND_BANDS = {Kind.PROMPT: Band.PROMPT, Kind.RECEIPT: Band.COMMIT}
 FAULTS = (Cause.ERROR, Cause.API)  # a refusal or an interrupt is the user's own doing, and is not drawn red
 
 
+def _band(kind: Kind, action: Action | None, cause: Cause | None) -> Band:
+    if cause:
+        return Band.FAILURE if cause in FAULTS else Band.OTHER
+    return _ACTION_BANDS.get(action, Band.OTHER) if action else _KIND_BANDS.get(kind, Band.OTHER)
+
+
+_BANDS = {traits: _band(*traits) for traits in product(Kind, (None, *Action), (None, *Cause))}
+
+
 @dataclass(slots=True)
 class Origin:
     """Shared by the events of one session in one file, so that a late project name or a move reaches them all."""
@@ -80,8 +92,8 @@ class Event:
 
     @property
     def band(self) -> Band:
-        if self.cause:
-            return Band.FAILURE if self.cause in FAULTS else Band.OTHER
-        if self.action:
-            return _ACTION_BANDS.get(self.action, Band.OTHER)
-        return _KIND_BANDS.get(self.kind, Band.OTHER)
+        return _BANDS[self.kind, self.action, self.cause]
+
+
+def bands(events: Iterable[Event]) -> bytes:
+    return bytes(map(_BANDS.__getitem__, map(attrgetter("kind", "action", "cause"), events)))

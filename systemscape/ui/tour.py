@@ -72,7 +72,7 @@ class Tour:
     def pace(self, clock: float, touched: float, active: bool) -> bool:
         """Follow the time since the last key and the last activity. Returns whether the tour has just resumed."""
         self._active = clock if active else max(self._active, touched)
-        self.stage.calm = clock - self._active >= CALM_SECONDS
+        self.stage.calm = self.hidden or clock - self._active >= CALM_SECONDS
         resumes = not self.stage.touring and not self.held and self.fps > 0 and clock - touched >= RESUME_SECONDS
         if resumes:
             self.resume()

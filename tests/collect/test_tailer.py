@@ -22,8 +22,8 @@ def read(tailer, deadline=math.inf):
     found = []
     for lines, offset, number in tailer.poll(deadline):
         for line in lines:
-            found.append((number, offset, line))
-            offset, number = offset + len(line) + 1, number and number + 1
+            found.append((number, offset, line.removesuffix(b"\n")))
+            offset, number = offset + len(line), number and number + 1
     return found
 
 
@@ -245,7 +245,7 @@ def test_a_compressed_tail_has_true_offsets_and_numbers(log):
 
 def test_first_lines_pass_over_blanks_and_take_an_unended_one(log):
     log.write_bytes(b"\n \none\ntwo")
-    assert (first_lines(str(log), 1), first_lines(str(log), 5)) == ([b"one"], [b"one", b"two"])
+    assert (first_lines(str(log), 1), first_lines(str(log), 5)) == ([b"one\n"], [b"one\n", b"two"])
 
 
 class Follower(RuleBasedStateMachine):

@@ -110,7 +110,7 @@ class OpencodeParser(DatabaseParser):
             _show_images(self.detail, parts or data.get("files") or [])
 
     def _assistant(self, sink: Sink, key: str, at: float, data: Json, record: Json) -> None:
-        ended = milli_seconds(data.get("time", {}).get("completed"))
+        ended = milli_seconds(data["time"].get("completed")) if "time" in data else 0
         rows = record.get("parts")
         if rows is None:
             rows = [{"id": f"{key}:{position}", "data": part} for position, part in enumerate(data["content"])]
@@ -140,7 +140,8 @@ class OpencodeParser(DatabaseParser):
         if (size := _spend(sink, key, data.get("tokens"))) and not summary:
             sink.context(size)
         if ended:
-            self._erred.put(record["session_id"], bool(data.get("error")))
+            if data.get("error") or self._erred:
+                self._erred.put(record["session_id"], bool(data.get("error")))
             _finish(sink, key, ended, data, causes)
         elif not self.detail:
             self._sent.put(key, None)

@@ -21,16 +21,19 @@ MOST_BYTES = 32 << 20  # past this, a cold read takes only the ends of the last 
 LAST_MESSAGES = 20
 _DAY_MS = 24 * 3600_000
 _REMEMBERED = 4096  # sessions
-_BATCH = 64
+_BATCH, _OVERLAP = 128, 4
 _RETITLED = 32  # the most recently active sessions, whose rows are checked on each pass
 _ABANDONED_MS = 6 * 3600_000  # an unfinished message this much older than the newest is no longer checked
 _START = -1, ""
 # A message's parts come with it as one value, since a query or even a row for each costs more than parsing it.
 # JSON holds no raw control character, so those can part the parts, and each one's id from its data.
+_BETWEEN_PARTS = b"\x1e" * 8  # a long separator is found several times as fast
 _PARTS = (
-    "(SELECT CAST(group_concat(id || char(31) || ifnull(data, ''), char(30)) AS BLOB) "
-    "FROM part WHERE message_id = message.id) AS parts"
+    f"(SELECT CAST(group_concat(id || char(31) || ifnull(data, ''), x'{_BETWEEN_PARTS.hex()}') AS BLOB) "
+    "FROM part WHERE message_id = message.id {}) AS parts"
 )
+# Half of all parts only mark a step. A call, which has a state, might have those words among its arguments.
+_NO_STEPS = """AND (instr(substr(data, 1, 160), '"type":"step-') AND NOT instr(data, '"state"')) IS NOT 1"""
 _FACTS = "rowid AS row, id, parent_id, directory, title, time_created"
 
 
@@ -88,14 +91,16 @@ class Rows:
         for row in self._sessions(query, [id]):
             yield _offset(row), row
         table = self._table_of(query, id)
-        for row, _ in _messages(query, id, _Progress(_START, table)):
-            yield _offset(row), _record(row)
+        for rows, taken in _batches(query, id, _Progress(_START, table)):
+            for row in rows[:taken]:
+                record = _record(row, table, id)
+                yield _offset(record), record
 
     def fetch(self, query: Query, offset: int) -> Json | None:
         table = TABLES[offset % 4]
-        columns = _message_columns(table) if "message" in table else f"'{table}' AS 'table', {_FACTS}"
+        columns = f"session_id, {_message_columns(table)}" if "message" in table else f"'{table}' AS 'table', {_FACTS}"
         for row in query(f"SELECT {columns} FROM {table} WHERE rowid = ?", (offset // 4,)):
-            return _record(row) if "message" in table else row
+            return _record(row, table, row["session_id"]) if "message" in table else row
         return None
 
     def _check_schema(self, query: Query) -> None:
@@ -202,24 +207,24 @@ class Rows:
             self._active.pop(id, None)
             self._active.put(id, None)
         self._open.add(id)
-        waiting = False
-        for row, followed in _messages(query, id, progress):
-            raw = row["data"] or b"", row.get("parts") or b""
-            self._bytes += len(raw[0]) + len(raw[1])
-            record = _record(row)
-            waiting = waiting or not _settled(record, followed)
-            if waiting or progress.unsettled:
-                digest = hash(raw)
-                if progress.unsettled.get(row["id"]) != digest:
-                    yield _offset(row), record
-                progress.unsettled.put(row["id"], digest)
-            else:
-                yield _offset(row), record
-            if type(row["time_created"]) is int:
-                progress.latest_ms = row["time_created"]
-            if not waiting:
-                progress.after, progress.row = (row[progress.order], row["id"]), row["row"]
-                progress.unsettled.pop(row["id"], None)
+        waiting, place, unsettled = False, TABLES.index(table), progress.unsettled
+        for rows, taken in _batches(query, id, progress, _NO_STEPS):
+            for position in range(taken):
+                row = rows[position]
+                raw = row["data"] or b"", row.get("parts") or b""
+                self._bytes += len(raw[0]) + len(raw[1])
+                record = _record(row, table, id)
+                waiting = waiting or not (_is_complete(record) or _is_overtaken(record, rows[position + 1 :]))
+                digest = hash(raw) if waiting or unsettled else None
+                if digest is None or unsettled.get(row["id"]) != digest:
+                    yield row["row"] * 4 + place, record
+                if type(row["time_created"]) is int:
+                    progress.latest_ms = row["time_created"]
+                if not waiting:
+                    progress.after, progress.row = (row[progress.order], row["id"]), row["row"]
+                    unsettled.pop(row["id"], None)
+                elif digest is not None:
+                    unsettled.put(row["id"], digest)
         # One message from the future must not make every other session look abandoned.
         self._newest_ms = max(self._newest_ms, min(progress.latest_ms, int(time.time() * 1000)))
         if not waiting:
@@ -260,26 +265,22 @@ def _last_row(query: Query, table: str) -> tuple[int, str]:
     return (rows[0]["row"], rows[0]["id"]) if rows else (0, "")
 
 
-def _message_columns(table: str) -> str:
-    own = "type" if table == "session_message" else _PARTS
-    return f"'{table}' AS 'table', rowid AS row, id, session_id, time_created, CAST(data AS BLOB) AS data, {own}"
+def _message_columns(table: str, condition: str = "") -> str:
+    own = "type" if table == "session_message" else _PARTS.format(condition)
+    return f"rowid AS row, id, time_created, CAST(data AS BLOB) AS data, {own}"
 
 
-def _messages(query: Query, session: str, progress: _Progress) -> Iterator[tuple[Json, list[Json]]]:
-    """Each later message in order, with some of those that follow it."""
+def _batches(query: Query, session: str, progress: _Progress, parts: str = "") -> Iterator[tuple[list[Json], int]]:
+    """The later messages in order, and how many of each batch to take: the rest show what follows, and come again."""
     table, order, after = progress.table, progress.order, progress.after
     sql = (
-        f"SELECT {_message_columns(table)} FROM {table} WHERE session_id = ? AND ({order}, id) > (?, ?) "
+        f"SELECT {_message_columns(table, parts)} FROM {table} WHERE session_id = ? AND ({order}, id) > (?, ?) "
         f"ORDER BY {order}, id LIMIT {_BATCH}"
     )
-    while True:
-        rows = query(sql, (session, *after))
-        taken = len(rows) if len(rows) < _BATCH else _BATCH - 4
-        for position in range(taken):
-            yield rows[position], rows[position + 1 :]
-        if taken == len(rows):
-            return
-        after = rows[taken - 1][order], rows[taken - 1]["id"]
+    while len(rows := query(sql, (session, *after))) == _BATCH:
+        yield rows, _BATCH - _OVERLAP
+        after = rows[-_OVERLAP - 1][order], rows[-_OVERLAP - 1]["id"]
+    yield rows, len(rows)
 
 
 def _value(raw: bytes | None) -> Any:
@@ -290,12 +291,12 @@ def _value(raw: bytes | None) -> Any:
         return (raw or b"").decode(errors="replace")
 
 
-def _record(row: Json) -> Json:
+def _record(row: Json, table: str, session: str) -> Json:
     record = row.copy()
-    record["data"] = _value(row["data"])
+    record["table"], record["session_id"], record["data"] = table, session, _value(row["data"])
     if "parts" in row:
         record["parts"] = parts = []
-        for part in sorted(row["parts"].split(b"\x1e")) if row["parts"] else ():
+        for part in sorted(row["parts"].split(_BETWEEN_PARTS)) if row["parts"] else ():
             id, _, data = part.partition(b"\x1f")
             parts.append({"id": id.decode("utf-8", "replace"), "data": _value(data)})
     return record
@@ -305,22 +306,21 @@ def _role(row: Json, data: Any) -> Any:
     return row.get("type") or (data.get("role") if type(data) is dict else None)
 
 
-def _has_open_call(record: Json) -> bool:
-    for row in record["parts"] if "parts" in record else record["data"]["content"]:
-        part = row["data"] if "parts" in record else row
-        if part["type"] == "tool" and part["state"]["status"] not in ("completed", "error"):
-            return True
-    return False
-
-
-def _settled(record: Json, following: list[Json]) -> bool:
-    """Whether a message can no longer change. Its parts are written after it, and a crash leaves it open for good."""
-    data = record["data"]
-    if _role(record, data) != "assistant":
-        return bool(following) or record.get("type") == "idle"
+def _is_complete(record: Json) -> bool:
+    """Whether it is a reply that has ended, with no call open."""
     try:
-        if data["time"]["completed"] and not _has_open_call(record):
-            return True
+        data, apart = record["data"], "parts" in record
+        for row in record["parts"] if apart else data["content"]:
+            part = row["data"] if apart else row
+            if part["type"] == "tool" and part["state"]["status"] not in ("completed", "error"):
+                return False
+        return (record.get("type") or data["role"]) == "assistant" and bool(data["time"]["completed"])
     except (LookupError, TypeError):
-        pass
+        return False
+
+
+def _is_overtaken(record: Json, following: list[Json]) -> bool:
+    """Whether an incomplete message can no longer change. Its parts are written after it; a crash leaves it open."""
+    if _role(record, record["data"]) != "assistant":
+        return bool(following) or record.get("type") == "idle"
     return any(_role(row, _value(row["data"])) in ("assistant", "idle") for row in following)
