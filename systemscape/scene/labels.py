@@ -109,7 +109,7 @@ class Labeller:
     def _count(self, count: Count) -> Iterator[Label]:
         if tally := count.tally:
             bottom = (MARGIN + len(tally.sign.mask) + 1) // 2
-            self._board.take(Box(0, count.left, bottom, count.left + tally.width))
+            self._board.take(Box(0, count.left, bottom, count.left + tally.width), gap=1)
             if tally.words:
                 lines = tuple((Span(words.center(tally.width), tally.colour, bold=True),) for words in tally.words)
                 yield self._put(bottom, count.left, typeset(lines, tally.width, self._look), gap=1)
