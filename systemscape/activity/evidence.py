@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from systemscape.activity.processes import Process, ProcessTable
 from systemscape.activity.turn import OpenCall
-from systemscape.harnesses.manifest import Manifest, PathClass
+from systemscape.harnesses.manifest import Manifest
 from systemscape.model import Presence
 
 _CLOCK_SLACK_SECONDS = 2  # a process's start is known only to a second or so
@@ -22,6 +22,9 @@ class Life(NamedTuple):
     launched: float = 0
     gone_at: float = 0  # when it was seen to go; 0 if that was before we looked
     presence: Presence | None = None  # the process's last word, or that of one that cannot be checked
+
+
+_UNKNOWN = Life()
 
 
 class Subject(NamedTuple):
@@ -53,9 +56,11 @@ class Inspector:
 
     def life(self, subject: Subject, now: float) -> Life:
         id = subject.id
-        before, since = self._known.get(id, (Life(), now))
+        if id not in self._known and now - subject.latest < _STARTUP_SECONDS:
+            self.table.relist()  # a short run could come and go between two listings
+        before, since = self._known.get(id, (_UNKNOWN, now))
         life = self._by_presence(subject, before) or self._by_files(subject, before)
-        life = life or self._by_folder(subject, before) or Life()
+        life = life or self._by_folder(subject, before) or _UNKNOWN
         if life.alive:
             self._foreign.discard(id)
         elif before.alive:
@@ -110,16 +115,15 @@ class Inspector:
     def _by_folder(self, subject: Subject, before: Life) -> Life | None:
         """Where a harness leaves nothing better: its program has run in the project since before the last record."""
         manifest = subject.manifest
-        if manifest is None or manifest.holds_log or not manifest.programs or not subject.project:
-            return None
-        if any(place.path_class is PathClass.LIVE for place in manifest.places):
+        if manifest is None or not manifest.found_by_folder or not subject.project:
             return None
         if before.pid and self._owners.get(before.pid) == subject.id:
             if before.pid in self.table.working_in(subject.project, manifest.programs) and self.table.get(before.pid):
                 return Life(True, True, before.pid)
             del self._owners[before.pid]
-        pids = self.table.working_in(subject.project, manifest.programs)
-        if pids and not subject.newer and not before.alive and subject.latest > before.gone_at:
+        if not (pids := self.table.working_in(subject.project, manifest.programs)):
+            return None
+        if not subject.newer and not before.alive and subject.latest > before.gone_at:
             self.table.relist()  # its own process may be newer than the list
             pids = self.table.working_in(subject.project, manifest.programs)
         return self._tie(subject, before, list(filter(None, map(self.table.get, pids))))

@@ -12,6 +12,7 @@ from systemscape.activity.store import Annotation, Store
 from systemscape.activity.turn import Outcome, Turn
 from systemscape.model import Clash, Counts, Event, Kind, Presence, Session, State, Tokens
 
+_ALERT_SECONDS, _CALM_SECONDS = 0.9, 2.9
 _NO_ANNOTATION = Annotation()
 _SEEMS_FINISHED = Outcome.SEEMS_FINISHED
 
@@ -40,7 +41,7 @@ class Member:
     def patience(self) -> float:
         """Seconds for which a verdict stands. Only an open call or a doubtful ending can turn within a few."""
         turn = self.turn
-        return 0.9 if turn.calls or turn.waits or turn.outcome is _SEEMS_FINISHED else 2.9
+        return _ALERT_SECONDS if turn.calls or turn.waits or turn.outcome is _SEEMS_FINISHED else _CALM_SECONDS
 
     def gather(self, store: Store) -> None:
         """Take in what its parts now say."""

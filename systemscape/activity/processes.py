@@ -1,5 +1,6 @@
 """What the process table can tell. No process's environment is read, and no lock is ever taken."""
 
+import math
 import os
 import re
 import time
@@ -68,7 +69,8 @@ class HostProcesses(ProcessTable):
         self._alive: dict[int, tuple[Process, float]] = {}  # and when that was checked
         self._entries: dict[int, _Entry] = {}
         self._young: set[int] = set()  # seen once, perhaps between fork and exec
-        self._listed = False
+        self._listed = False  # since the last refresh
+        self._listed_at = -math.inf
         self._locks: dict[tuple[int, int, int], int] | None = None
         self._open_files: dict[int, tuple[set[str], float]] = {}
         self._by_names: dict[tuple[str, ...], list[int]] = {}
@@ -85,7 +87,7 @@ class HostProcesses(ProcessTable):
         return bool(self._locks.keys() - before.keys())
 
     def relist(self) -> None:
-        self._listed = False
+        self._listed, self._listed_at = False, -math.inf
 
     def owns(self, namespace: str) -> bool:
         return "pid:[" not in namespace or bool(self._namespace and self._namespace in namespace)
@@ -144,10 +146,10 @@ class HostProcesses(ProcessTable):
         return next((pid for pid in named if real in self._files_of(pid)), None)
 
     def working_in(self, folder: str, programs: Sequence[str]) -> Sequence[int]:
-        entries = self._list()
+        named, entries = self._named((*programs, *_INTERPRETERS)), self._entries
         found = {
             pid
-            for pid in self._named((*programs, *_INTERPRETERS))
+            for pid in named
             if self._folder_of(pid) == folder
             and (
                 entries[pid].name in programs
@@ -166,7 +168,7 @@ class HostProcesses(ProcessTable):
 
     def _named(self, names: tuple[str, ...]) -> list[int]:
         """A name may go on with a version, as in python3.12."""
-        entries = self._list()
+        entries = self._entries if time.monotonic() - self._listed_at < _RECHECK_SECONDS else self._list()
         if names not in self._by_names:
             self._by_names[names] = [pid for pid, entry in entries.items() if entry.name.rstrip("0123456789.") in names]
         return self._by_names[names]
@@ -190,7 +192,7 @@ class HostProcesses(ProcessTable):
                     self._entries[pid] = _Entry("", 0)
             if new or self._young or len(pids) != known:
                 self._by_names.clear()
-            self._young, self._listed = new if new != pids else set(), True
+            self._young, self._listed, self._listed_at = new if new != pids else set(), True, time.monotonic()
         return self._entries
 
     def _folder_of(self, pid: int) -> str:

@@ -61,8 +61,9 @@ class Store:
         return name
 
     def annotate(self, session: str, new: Annotation) -> None:
-        old = self.annotations.pop(session, Annotation())
-        self.annotations[session] = Annotation(*(now or before for now, before in zip(new, old, strict=True)))
+        if old := self.annotations.pop(session, None):
+            new = Annotation(*(now or before for now, before in zip(new, old, strict=True)))
+        self.annotations[session] = new
         self.annotated.add(session)
         if len(self.annotations) > _ANNOTATION_LIMIT:
             oldest = next(iter(self.annotations))

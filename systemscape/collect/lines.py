@@ -35,6 +35,11 @@ class LineBuffer:
         """Take a piece of at most LINE_BYTES, and yield the lines that it completes."""
         self.offset += len(piece)
         rest = BytesIO(piece).readlines()  # several times as fast as `split`
+        if piece.endswith(b"\n") and not (self.partial or self._shrinker or self._adrift):  # as most appends are
+            whole = Lines(rest, self._start, self.number)
+            self._start, self.number = self.offset, self.number and self.number + len(rest)
+            yield whole
+            return
         if not piece or piece.endswith(b"\n"):
             rest.append(b"")
         first = rest.pop(0).removesuffix(b"\n")

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from systemscape.collect.files import is_settled, modified_at
 from systemscape.collect.gaps import Gap, Weight
@@ -97,10 +98,11 @@ class Tree:
     def refresh(self, files: Iterable[File], rule: Rule) -> Iterator[File]:
         """Look at their mtimes again, and yield those that have moved."""
         written_at = _database_written_at if rule.database else modified_at
-        for file in files:
-            if (modified := written_at(f"{file.folder.path}/{file.name}")) != file.modified:
-                file.modified, file.folder.newest = modified, max(file.folder.newest, modified)
-                yield file
+        for folder, neighbours in itertools.groupby(files, attrgetter("folder")):
+            for file in neighbours if rule.database else _stirred(folder, neighbours):
+                if (modified := written_at(file.path)) != file.modified:
+                    file.modified, folder.newest = modified, max(folder.newest, modified)
+                    yield file
 
     def _enqueue(self, folder: Folder, status: os.stat_result | None) -> None:
         if folder.queued:
@@ -248,6 +250,21 @@ class Tree:
             self._drop(file)
         for inner in folder.folders.values():
             self._forget(inner)
+
+
+def _stirred(folder: Folder, files: Iterable[File]) -> list[File]:
+    """Those that may have changed. This is most of what a large tree costs, and a bare name is quickest to stat."""
+    files = list(files)
+    try:
+        inside = os.open(folder.path, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        return files
+    try:
+        return [file for file in files if os.stat(file.name, dir_fd=inside).st_mtime != file.modified]
+    except OSError:
+        return files
+    finally:
+        os.close(inside)
 
 
 def _database_written_at(path: str) -> float:

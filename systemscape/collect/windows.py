@@ -31,10 +31,8 @@ def window_start(size: int, window: int, breaks: Iterable[Breaks]) -> int:
 
     A window short of that reaches back over huge lines, as one tool result would otherwise crowd out its own call.
     """
-    if window >= COLD_BYTES:
+    if window >= COLD_BYTES or size <= window:
         return size - window - 1
-    if size <= 2 * window:  # little would be saved now, and all of it would be read again later
-        return 0
     owed, edge = window, size
     for first, last in breaks:
         owed -= min(edge - last, _LONG_LINE_BYTES)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from systemscape.harnesses.parser import Parser
 
@@ -63,7 +64,7 @@ class Pattern:
     rival: Callable[[str], tuple[str, int]] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Manifest:
     name: str  # the `agent` of its sessions
     title: str
@@ -77,3 +78,10 @@ class Manifest:
     lock: str = ""  # the file under a root that its process keeps locked while session `{id}` lives
     daemon: str = ""  # the argument that marks its process as shared by many sessions
     unread: tuple[tuple[str, str], ...] = ()  # history that is reported and not read: its path, and what to do
+
+    @cached_property
+    def found_by_folder(self) -> bool:
+        """Whether nothing but its working folder ties a process to a session."""
+        return (
+            bool(self.programs) and not self.holds_log and all(p.path_class is not PathClass.LIVE for p in self.places)
+        )

@@ -17,6 +17,7 @@ _ESCAPES = re.compile(
     r"|\x1b[\]PX^_][^\x07\x1b\n]{0,4096}+(?:\x07|\x1b\\)"  # strings: titles, links, the clipboard
     r"|\x1b[ -/]{0,4}+[0-~]"
 )
+_UUID = re.compile("[0-9a-f-]{0,36}").fullmatch  # most ids, and no credential that could be recognised
 _BREAKS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 # Controls but tab and newline; then directional marks, joiners, fillers, variation selectors and tags.
@@ -82,6 +83,8 @@ class Gate:
 
     def name(self, text: str) -> str:
         """A path or an id: one line, with its spaces kept, and cut only past any real path's length."""
+        if _UUID(text):
+            return text
         text = text[: 4 * WINDOW_CHARS]
         return (mask(text) if self.masking else text) if _is_plain(text) else self.body(text).replace("\n", " ")
 

@@ -34,8 +34,8 @@ class Sparks:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._bucket = 0
-        # By session: how many events it has had in all, how many of them before this bucket, and its bars.
-        self._known: dict[str, tuple[int, int, Line]] = {}
+        # By session: how many events it has had in all, how many of them before this bucket, its bars, and its line.
+        self._known: dict[str, tuple[int, int, Line, Line]] = {}
 
     def of(self, session: Session) -> Line:
         bucket = int(self._watch.now // _BUCKET_SECONDS)
@@ -44,13 +44,14 @@ class Sparks:
             return ()
         if bucket != self._bucket:
             self._bucket, self._known = bucket, {}
-        total, earlier, bars = self._known.get(session.id, (-1, -1, ()))
+        total, earlier, bars, line = self._known.get(session.id, (-1, -1, (), ()))
         if total != session.counts.events:
             total = session.counts.events
             latest = self._watch.events(session.id, start=bucket * _BUCKET_SECONDS, limit=EVENT_LIMIT)
             past = bars[:-1] if bars and earlier == total - len(latest) else self._past(session, first)
-            self._known[session.id] = total, total - len(latest), (bars := (*past, _bar(latest)))
-        return _merged(bars)
+            bars = (*past, _bar(latest))
+            self._known[session.id] = total, total - len(latest), bars, (line := _merged(bars))
+        return line
 
     def _past(self, session: Session, first: int) -> Line:
         buckets: dict[int, list[Event]] = {}

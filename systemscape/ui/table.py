@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import urwid
@@ -43,6 +44,7 @@ class Widths(NamedTuple):
 _HEADINGS = ("  STATE", "AGE", "PROJECT", "HOST", "SESSION", "AGENT", "DOING", "30 MINUTES", "CONTEXT")
 _PRIORITIES = Widths(state=8, age=7, place=4, host=3, title=6, agent=2, doing=5, spark=1, context=0)
 _LEAST = Widths(_WORD_CELLS, 3, len("PROJECT"), 0, len("SESSION"), VERB_CELLS, 0, 0, 0)
+_AGE, _DOING = map(Widths._fields.index, ("age", "doing"))
 _RIGHT_ALIGNED = [name in ("age", "context") for name in Widths._fields]
 
 
@@ -106,7 +108,7 @@ def _allocate(natural: Widths, columns: int, figures: bool) -> Widths:
         agent=min(natural.agent, 16 if roomy else 8),
     )
     specs = [urwid.TableColumn(width=cells, priority=rank) for cells, rank in zip(capped, _PRIORITIES, strict=True)]
-    specs[Widths._fields.index("doing")] = urwid.TableColumn(
+    specs[_DOING] = urwid.TableColumn(
         width=(urwid.WHSettings.WEIGHT, 1), min_width=max(14, min(columns // 5, 36)), priority=_PRIORITIES.doing
     )
     return Widths(*TableLayout(specs, dividechars=_gap(columns)).widths(max(0, columns - 2 * _margin(columns))))
@@ -134,14 +136,16 @@ def _cell(cell: Line, size: int, gap: int, right_aligned: bool) -> Line:
     return tuple(spans)
 
 
-def lay(cells: Sequence[Line], widths: Widths, columns: int) -> Line:
-    spans: list[Span] = []
-    gap = _margin(columns)
+def _placed(cells: Sequence[Line], widths: Widths, columns: int) -> list[Line]:
+    placed, gap, usual_gap = [], _margin(columns), _gap(columns)
     for cell, size, right_aligned in zip(cells, widths, _RIGHT_ALIGNED, strict=True):
-        if size:
-            spans += _cell(cell, size, gap, right_aligned)
-            gap = _gap(columns)
-    return tuple(spans)
+        placed.append(_cell(cell, size, gap, right_aligned) if size else ())
+        gap = usual_gap if size else gap
+    return placed
+
+
+def lay(cells: Sequence[Line], widths: Widths, columns: int) -> Line:
+    return tuple(chain(*_placed(cells, widths, columns)))
 
 
 @lru_cache(maxsize=8)
@@ -165,7 +169,9 @@ class _Row:
             (("dim", session.agent),),
         )
         self._context = _context(session)
-        self._version: Hashable = None
+        self._age_role = state_role(session) if session.calling else "dim"
+        self._version: tuple[Hashable, ...] = ()
+        self._cells: list[Line] = []
         self.line: Line = ()
         self.asked: Hashable = None  # what `update` was last called for
         state = 0 if session.certain else len("? ") + max(len(session.label) + session.calling, len("probably working"))
@@ -182,9 +188,15 @@ class _Row:
         waited, lasting = age(now - session.since), age(running) if running >= _BRIEF_SECONDS else ""
         if self._version == (version := (waited, lasting, widths, columns, chosen, spark)):
             return
-        when: Line = ((state_role(session) if session.calling else "dim", waited),)
-        doing = _doing(session, lasting, widths.doing)
-        line = lay((_state(session, widths.state), when, *self._names, doing, spark, self._context), widths, columns)
+        if version[2:] != self._version[2:]:
+            cells = (_state(session, widths.state), (), *self._names, (), spark, self._context)
+            self._cells = _placed(cells, widths, columns)
+        gap = _gap(columns)
+        if widths.age:
+            self._cells[_AGE] = _cell(((self._age_role, waited),), widths.age, gap, True)
+        if widths.doing and version[1:] != self._version[1:]:
+            self._cells[_DOING] = _cell(_doing(session, lasting, widths.doing), widths.doing, gap, False)
+        line = tuple(chain(*self._cells))
         if chosen:
             line = tuple((role if role == _ALARM else "selected", text) for role, text in clip(line, columns))
         self._version, self.line = version, line
