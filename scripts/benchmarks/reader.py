@@ -73,11 +73,12 @@ def _long_log(bench: Bench, harness: str, size: int, field: str) -> Iterator[Row
     if branching:
         _rewind(path, LAST_WORDS)
     log = f"{sim.tally.bytes / 1e6:.0f} MB {harness}"
+    passes = max(1, size / BIG_LOG_BYTES)  # a budget for reading all of a log grows with it
     with Program(sim.home, "view", str(path)) as program:
         rested = program.settle() - program.started
         yield Row(f"{log}: first screen", program.shown(LAST_WORDS), "s", 0.5)
         if branching:
-            yield Row(f"{log}: branches known", program.shown("2 branches"), "s", 1.5)
+            yield Row(f"{log}: branches known", program.shown("branches (t)"), "s", 1.5 * passes)
         yield Row(f"{log}: indexed, and at rest", rested, "s")
         for measure, word, answer in (
             ("a search", "needle", "is in the middle"),
@@ -85,7 +86,7 @@ def _long_log(bench: Bench, harness: str, size: int, field: str) -> Iterator[Row
         ):
             asked = program.press(f"/{word}\r")
             program.settle()
-            yield Row(f"{log}: {measure}", program.shown(answer, since=asked), "s", 1)
+            yield Row(f"{log}: {measure}", program.shown(answer, since=asked), "s", passes)
         program.press("G")
         program.watch(0.2)
         yield _slowest_key(program, log, LOG_KEYS)

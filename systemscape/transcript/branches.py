@@ -14,7 +14,7 @@ from systemscape.transcript.opening import Reel
 _ROOT = -1
 _HASH = Struct("q")
 _RECENT_IDS = 4096  # within about this many nodes, a repeated id is a revision of its record
-_NODES_A_STEP = 20_000
+_NODES_A_STEP = 10_000
 
 
 class Tree(DeafLog):
@@ -105,14 +105,15 @@ class Tree(DeafLog):
         if not self._forks or self._solved == (count, self.leaf):
             return
         parents, leaf = self._parents, self.leaf
-        spine, newest = bytearray(count), array("i", range(count))
+        spine, newest = bytearray(count), array("i", [0]) * count
         wanted = count - 1 if leaf is None else leaf
         for node in reversed(range(count)):
             above = parents[node]
             if node == wanted:
                 spine[node], wanted = 1, above
-            if above != _ROOT and newest[above] < newest[node]:
-                newest[above] = newest[node]
+            tip = newest[node] = newest[node] or node
+            if above != _ROOT and newest[above] < tip:
+                newest[above] = tip
             if not node % _NODES_A_STEP:
                 yield
 
