@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -226,13 +226,13 @@ class Monitor:
         return (self._publish() if changed else False) or read
 
     def _publish(self) -> bool:
-        sessions: Sequence[Session] = self._roster.sessions
+        sessions = self._roster.sessions
         if self._fleet or self._seen:
             sessions = [*sessions, *(self._fleet.sessions if self._fleet else ())]
             states = {session.id: (session.state, session.since) for session in sessions}
             self._seen = {id: state for id, state in self._seen.items() if states.get(id) == state}
             marked = (replace(session, seen=True) if session.id in self._seen else session for session in sessions)
             sessions = sorted(marked, key=attrgetter("urgency"))
-        self._sessions, self._veiled_list = list(sessions), None
+        self._sessions, self._veiled_list = sessions, None
         self._watch.observe(sessions)
         return True

@@ -39,13 +39,16 @@ class Roster:
         self._inspector = inspector
         self._presences: Presences = {}
         self._living: set[Member] = set()
+        self._living_sources: set[Source] | None = None
         self._ended: list[Session] | None = None  # in order; None when one of them has changed
         self._editors: dict[str, Editor] = {}
         self._edits_changed = False
         self._latest = Latest(self._runs)
 
     def living(self) -> set[Source]:
-        return {ledger.journal.reader for member in self._living for ledger in member.ledgers}
+        if self._living_sources is None:
+            self._living_sources = {ledger.journal.reader for member in self._living for ledger in member.ledgers}
+        return self._living_sources
 
     def events(self, session: str | None, start: float, end: float, limit: int | None) -> list[Event]:
         if session is None and limit and (start, end) == (0, math.inf):
@@ -113,9 +116,11 @@ class Roster:
         """True if a session has come, gone or moved."""
         moved = False
         for member in changed:
-            before = member.state and (member.parent, member.project, bool(member.ledgers))
+            before, ledgers = member.state and (member.parent, member.project, bool(member.ledgers)), member.ledgers
             member.gather(self._store)
             moved |= before != (member.parent, member.project, bool(member.ledgers))
+            if member.ledgers != ledgers:
+                self._living_sources = None
             if not member.parts and not member.presences:
                 del self.members[member.id]
                 self._show(member, None)
@@ -190,6 +195,8 @@ class Roster:
         state = session.state if session else member.verdict and member.verdict.state
         if session is not member.session and (_ENDED in (state, member.state) or not session):
             self._ended = None
+        if (state is _ENDED) == (member in self._living):
+            self._living_sources = None
         member.session, member.state = session, state
         (self._living.discard if state is _ENDED else self._living.add)(member)
         paths = frozenset().union(*[ledger.edited for ledger in member.ledgers])

@@ -4,7 +4,9 @@ import heapq
 import math
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from operator import attrgetter
+from typing import Any
 
 from systemscape.activity.coverage import general_gaps
 from systemscape.activity.source import Source
@@ -21,6 +23,10 @@ _ACTIVE_SECONDS = 600
 _ACTIVE_LIMIT = 64
 _DORMANT_SECONDS = 86_400
 _DORMANT_WATCHES = 4  # a file unwritten for that long is checked at one watch in this many
+
+
+def _best(count: int, sources: Collection[Source], merit: Callable[[Source], Any]) -> list[Source]:
+    return list(sources) if len(sources) <= count else heapq.nlargest(count, sources, key=merit)
 
 
 class Shelf:
@@ -96,16 +102,14 @@ class Shelf:
         return sum(source.poll_companions() for source in (self.sources if thorough else self._active)) > 0
 
     def _pin(self) -> None:
-        logs = heapq.nlargest(
-            pin_limit(self.crawler.file_limit), self.living, key=lambda source: (source.midway, source.modified)
-        )
+        logs = _best(pin_limit(self.crawler.file_limit), self.living, attrgetter("midway", "modified"))
         self.crawler.pin(Pins({source.path for source in logs}, frozenset(self.presences())))
 
     def _liveliest(self) -> list[Source]:
         """The files that are checked at every tick."""
         lately = time.monotonic() - _ACTIVE_SECONDS
         logs = {*self.living, *(source for source in self._active if source.stirred_at > lately)}
-        chosen = heapq.nlargest(_ACTIVE_LIMIT, logs, key=lambda source: source.modified)
+        chosen = _best(_ACTIVE_LIMIT, logs, attrgetter("modified"))
         if self._sidecars:
             ids = {id for source in chosen if source.feed for id in source.feed.journal.ledgers}
             chosen += [source for source in self._sidecars if source.speaks_for(ids)][:_ACTIVE_LIMIT]

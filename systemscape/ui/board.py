@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from operator import itemgetter
 
 from systemscape.model import Coverage
 from systemscape.scene.cells import Depth, Look
@@ -38,7 +39,7 @@ class Board(Sheet):
         self._strip = Table()
         self._demo: Line = (("badge", " DEMO "),) * demo
         self._legend = () if look.depth is Depth.NONE else chrome.legend(look.ascii_only)
-        self._owners: list[str | None] = []  # the session of each row
+        self._body: list[tuple[Line, str | None]] = []  # the rows under the header, each with its session
         self._message = ("", 0.0)  # and when it expires
 
     def is_flat(self, columns: int, rows: int) -> bool:
@@ -54,7 +55,7 @@ class Board(Sheet):
     def session_at(self, column: int, row: int) -> str | None:
         if SCENE_TOP <= row < SCENE_TOP + self.scene_rows:
             return self.tour.stage.pick(column, row - SCENE_TOP)
-        return self._owners[row] if row < len(self._owners) else None
+        return self._body[row - 1][1] if 0 < row <= len(self._body) else None
 
     def arrange(self, columns: int, rows: int) -> bool:
         """Returns whether any line changed."""
@@ -76,8 +77,8 @@ class Board(Sheet):
             body = [*[(hole, None)] * self.scene_rows, *chrome.strip(watch, self._strip, columns, strip_rows)]
         if self.dimmed:
             body[self.scene_rows :] = [(faded(line), None) for line, _ in body[self.scene_rows :]]
-        self._owners = [None, *(owner for _, owner in body)]
-        lines = [self._header(columns), *(line for line, _ in body), *[()] * (room - len(body))]
+        self._body = body
+        lines = [self._header(columns), *map(itemgetter(0), body), *[()] * (room - len(body))]
         if footed:
             lines.append(((None, " "), ("badge", f" {message} ")) if message else self._footer(columns, flat))
         return self.show(lines)

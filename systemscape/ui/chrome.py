@@ -81,12 +81,13 @@ def _header(counts: tuple[int, ...], calling: bool, must: Line, extras: Line, co
     return join([_counts(counts, calling, 0), *((span,) for span in must)], _MARGIN)
 
 
+@lru_cache(maxsize=1)
+def _clock(form: str, minute: float) -> str:
+    return time.strftime(form, time.localtime(minute * 60))
+
+
 def header(watch: Watch, notes: Line, load: str, mode: str, columns: int) -> Line:
-    clock = (
-        ""
-        if watch.day and not watch.replay
-        else time.strftime("%H:%M" if watch.day else "%a %H:%M", time.localtime(watch.now))
-    )
+    clock = "" if watch.day and not watch.replay else _clock("%H:%M" if watch.day else "%a %H:%M", watch.now // 60)
     extras = (("dim", load), ("dim" if mode == "TOUR" else "strong", mode), (None, clock))
     counts = tuple([watch.tally[state] for state in _STATES])
     return _header(counts, watch.calling, (*_badges(watch), *notes), extras, columns)

@@ -32,8 +32,10 @@ def within(project: str, text: str) -> str:
 
 def when(event: Event, now: float, *, brief: bool = False) -> str:
     """Its time of day, or its date if that alone would mislead: in eight cells, or in six if brief."""
-    form = "%e %b" if now - event.at >= _DAY_SECONDS else "%H:%M" if brief else "%H:%M:%S"
-    return time.strftime(form, time.localtime(event.at)).ljust(6 if brief else 8)
+    local = time.localtime(event.at)
+    if now - event.at >= _DAY_SECONDS:
+        return time.strftime("%e %b", local).ljust(6 if brief else 8)
+    return f"{local.tm_hour:02}:{local.tm_min:02}" + (" " if brief else f":{local.tm_sec:02}")
 
 
 def verb(event: Event) -> str:
