@@ -43,9 +43,9 @@ DAYLIGHT_SAVING_SHARE = 0.2
 class TimedMonitor(Monitor):
     spent = 0.0
 
-    def poll(self, deadline: float) -> bool:
+    def poll(self, deadline: float, *, patient: bool = False) -> bool:
         began = time.process_time()
-        changed = super().poll(deadline)
+        changed = super().poll(deadline, patient=patient)
         self.spent += time.process_time() - began
         return changed
 

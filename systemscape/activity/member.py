@@ -39,9 +39,10 @@ class Member:
 
     @property
     def patience(self) -> float:
-        """Seconds for which a verdict stands. Only an open call or a doubtful ending can turn within a few."""
+        """Seconds for which a verdict stands. Only a call that may be held up, or a doubtful ending, turns soon."""
         turn = self.turn
-        return _ALERT_SECONDS if turn.calls or turn.waits or turn.outcome is _SEEMS_FINISHED else _CALM_SECONDS
+        held = not all(call.running for call in turn.calls.values())
+        return _ALERT_SECONDS if held or turn.waits or turn.outcome is _SEEMS_FINISHED else _CALM_SECONDS
 
     def gather(self, store: Store) -> None:
         """Take in what its parts now say."""

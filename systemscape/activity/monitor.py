@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 SHOWN_SECONDS = 86_400
 CITY_SESSIONS = 24
-_JUDGE_SECONDS = 1  # how often the living sessions are checked against the clock and the process table
 _BUILD_SECONDS = 0.1  # during a backlog, how often the sessions are rebuilt
 _HIDDEN = Reread("", None, "Records are hidden in private mode.")
 
@@ -65,7 +64,7 @@ class Monitor:
         self._coverage: Coverage | None = None
         self._replay: Replay | None = None
         self._unbuilt = False
-        self._judged_at = self._built_at = -math.inf
+        self._judged_at, self._built_at = 0.0, -math.inf
 
     @property
     def loading(self) -> bool:
@@ -76,14 +75,24 @@ class Monitor:
         """Seconds until `poll` next has something to do."""
         return min(self.shelf.rest, self._fleet.rest) if self._fleet else self.shelf.rest
 
-    def poll(self, deadline: float) -> bool:
-        """Work until `time.monotonic()` passes the deadline. True if anything visible has changed."""
-        now = self._store.now = self.clock()
+    def poll(self, deadline: float, *, patient: bool = False) -> bool:
+        """Work until `time.monotonic()` passes the deadline. True if anything visible has changed.
+
+        If it is `patient`, a session that only goes on working is described again as the second turns, though its
+        events are there at once.
+        """
+        now, size = self.clock(), self._store.size
+        self._store.now = now
         self._unbuilt |= self.shelf.poll(deadline)
         changed = bool(self._fleet and self._fleet.poll(deadline))
         if self._sessions and not self.shelf.rest and time.monotonic() - self._built_at < _BUILD_SECONDS:
             return self._publish() if changed else False
-        return self._build(changed, Again.OVERDUE if abs(now - self._judged_at) >= _JUDGE_SECONDS * 0.9 else None)
+        if now // 1 != self._judged_at // 1:  # with the ages on screen, so that both take one frame
+            return self._build(changed, Again.OVERDUE)
+        if patient and self._unbuilt and not changed and self._roster.put_off(self.shelf.presences()):
+            self._unbuilt, self._coverage = False, None
+            return self._store.size != size
+        return self._build(changed, None)
 
     def drain(self, *, backfill: bool = True) -> None:
         """Read everything within the limits, now. Without `backfill`, a big file's head and tail are enough."""

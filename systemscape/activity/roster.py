@@ -9,6 +9,7 @@ from operator import attrgetter
 from systemscape.activity import districts
 from systemscape.activity.clashes import Editor, clashes
 from systemscape.activity.evidence import Inspector, Life
+from systemscape.activity.ledger import Ledger
 from systemscape.activity.member import Member
 from systemscape.activity.source import Source
 from systemscape.activity.states import Case, judge
@@ -19,7 +20,7 @@ from systemscape.model import Event, Presence, Session, State
 Presences = Mapping[str, Sequence[tuple[Presence, Source]]]
 _AT_WORK = (State.WORKING, State.NEEDS_YOU)
 _GENERATIONS = 32
-_ENDED = State.ENDED
+_WORKING, _ENDED = State.WORKING, State.ENDED
 _urgency = attrgetter("urgency")
 
 
@@ -43,6 +44,7 @@ class Roster:
         self._ended: list[Session] | None = None  # in order; None when one of them has changed
         self._editors: dict[str, Editor] = {}
         self._edits_changed = False
+        self._put_off: set[Ledger] = set()
         self._latest = Latest(self._runs)
 
     def living(self) -> set[Source]:
@@ -54,6 +56,20 @@ class Roster:
         if session is None and limit and (start, end) == (0, math.inf):
             return self._latest.take(limit)
         return newest_first(self._runs(None if session is None else [session]), start, end, limit)
+
+    def put_off(self, presences: Presences) -> bool:
+        """If the only news is more work by sessions at work, hand it to `events` alone until the next refresh."""
+        store = self._store
+        if not store.touched or store.annotated or presences != self._presences:
+            return False
+        for ledger in store.touched:
+            member, turn = self.members.get(ledger.id), ledger.turn
+            if not (member and member.state is _WORKING and member.turn is turn and turn.plain and ledger.events):
+                return False
+        self._latest.outdate([ledger.id for ledger in store.touched])
+        self._put_off |= store.touched
+        store.touched.clear()
+        return True
 
     def refresh(self, presences: Presences | None, *, again: Again | None = None) -> bool:
         """Rebuild the sessions whose files have changed, and judge some others again. True if any differs."""
@@ -102,7 +118,7 @@ class Roster:
                     changed.add(member := self._member(id))
                     member.presences = presences.get(id, ())
             self._presences = presences
-        for ledger in store.touched:
+        for ledger in store.touched | self._put_off:
             changed.add(member := self._member(ledger.id))
             (member.parts.add if ledger in store.ledgers and ledger.journal.shown else member.parts.discard)(ledger)
         for member in self.members.values() if store.annotated else ():
@@ -110,6 +126,7 @@ class Roster:
                 changed.add(member)
         store.touched.clear()
         store.annotated.clear()
+        self._put_off.clear()
         return changed
 
     def _gather(self, changed: set[Member]) -> bool:

@@ -21,6 +21,9 @@ class Outcome(Enum):
     DIED = auto()
 
 
+_GOING_ON = (None, Outcome.SEEMS_FINISHED)
+
+
 @dataclass(slots=True)
 class OpenCall:
     event: Event
@@ -63,6 +66,13 @@ class Turn:
         self.streak = 0  # how many times running the last command has failed
         self.streak_of = b""
         self.streak_at = 0.0
+
+    @property
+    def plain(self) -> bool:
+        """Whether it may still be going on, with nothing in it that calls for the user."""
+        if self.waits or self.exited or self.streak >= STREAK_FAILURES or self.outcome not in _GOING_ON:
+            return False
+        return ASKING.keys().isdisjoint([call.event.action for call in self.calls.values()])
 
     def work(self, at: float) -> None:
         if 0 < self.exited < at:  # it quit, perhaps in mid-turn, and was resumed

@@ -79,10 +79,10 @@ class Tailer:
 
         Raises Changed or OSError. No descriptor is kept between polls.
         """
-        if not self.behind and Stamp.of(os.stat(self.path)) == self.stamp:
-            return
         with open_regular(self.path, follow=False) as file:
-            self.stamp = self._verify(file)
+            before, self.stamp = self.stamp, self._verify(file)
+            if self.stamp == before and not self.behind:
+                return
             self.behind = not self.fault
             try:
                 while self.behind:
@@ -206,11 +206,10 @@ class Tailer:
     def _mark(self, file: BinaryIO) -> None:
         position = self._frames.position if self._frames else self.buffer.offset
         sample = max(0, min(_CHECKPOINT_BYTES, position - self._mutable_head))
-        self._checkpoint = Checkpoint(
-            os.pread(file.fileno(), min(position, self._mutable_head + _CHECKPOINT_BYTES), 0),
-            os.pread(file.fileno(), sample, position - sample),
-            position,
-        )
+        head, head_size = self._checkpoint.head, min(position, self._mutable_head + _CHECKPOINT_BYTES)
+        if len(head) != head_size or self._mutable_head:
+            head = os.pread(file.fileno(), head_size, 0)
+        self._checkpoint = Checkpoint(head, os.pread(file.fileno(), sample, position - sample), position)
 
 
 def first_lines(path: str, count: int) -> list[bytes]:

@@ -71,12 +71,14 @@ class App:
         monitor = self._monitor
         # The first frame and the answer to a key come before any reading.
         if monitor.rest <= 0 and not (self._terminal.owed and self._terminal.ready):
-            self._stale |= monitor.poll(time.monotonic() + SLICE_SECONDS)
+            patient = self.board.has_feed or (self.board.tour.hidden and bool(self.board.scene_rows))
+            self._stale |= monitor.poll(time.monotonic() + SLICE_SECONDS, patient=patient)
             for alert in monitor.alerts():
                 deliver(alert.text, self._options.notify, self._terminal)
 
-    def _refresh(self) -> None:
-        self.watch.refresh()
+    def _refresh(self, *, read: bool = False) -> None:
+        """After a key, or after the monitor has `read` something."""
+        (self.watch.follow if read else self.watch.refresh)()
         if self.board.coverage.hosts:  # so that the header turns with the rows of a host that comes or goes
             self._covered = -math.inf
         if self.widget.details:
@@ -95,7 +97,7 @@ class App:
             self._refresh()
         backlog = self._monitor.rest <= 0 and watch.everyone
         if self._stale and (not backlog or clock - self._refreshed >= _BACKLOG_REFRESH_SECONDS):
-            self._refresh()
+            self._refresh(read=True)
 
         second = int(time.time())
         if second == self._second and not terminal.owed and self._monitor.loading == self.board.loading:

@@ -8,7 +8,7 @@ from systemscape.model import Coverage
 from systemscape.scene.cells import Depth, Look
 from systemscape.ui import chrome
 from systemscape.ui.compose import SCENE
-from systemscape.ui.flat import Flat
+from systemscape.ui.flat import FEED_FROM_ROWS, Flat
 from systemscape.ui.lines import Line, Sheet, faded
 from systemscape.ui.load import Load
 from systemscape.ui.table import Table
@@ -34,6 +34,7 @@ class Board(Sheet):
         self.loading = True  # as of that coverage
         self.dimmed = False  # a dialog is over it
         self.scene_rows = 0  # 0 while there is no picture
+        self.has_feed = False
         self.on_mouse: Callable[[int, int, int], None] = lambda button, column, row: None
         self._flat = Flat(watch)
         self._strip = Table()
@@ -63,7 +64,7 @@ class Board(Sheet):
         message = self.message
         footed = rows >= _FOOTER_FROM_ROWS or (bool(message) and rows > 1)
         room = rows - 1 - footed
-        self.scene_rows = 0
+        self.scene_rows, self.has_feed = 0, flat and room >= FEED_FROM_ROWS
         body: list[tuple[Line, str | None]]
         if not watch.sessions:
             notice = chrome.notice(chrome.nothing_to_show(watch, self.coverage, columns, room), columns, room)

@@ -1,6 +1,5 @@
 """Having the terminal move rows that have only moved, so that a new line in a feed costs one line."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Self, TypeVar
 
@@ -18,11 +17,10 @@ class Scroll(NamedTuple):
         """The one move that puts most rows in place. Each row is named by something equal for equal rows."""
         was = {name: row for row, name in enumerate(old)}
         moves = {row: row - was[name] for row, name in enumerate(new) if name != old[row] and name in was}
-        for down, number in Counter(moves.values()).most_common(1):
-            if number >= _LEAST_ROWS:
-                rows = [row for row, move in moves.items() if move == down]
-                return cls(rows[0] - max(down, 0), rows[-1] + 1 - min(down, 0), down)
-        return None
+        steps = list(moves.values())
+        down = max(dict.fromkeys(steps), key=steps.count, default=0)
+        rows = [row for row, move in moves.items() if move == down]
+        return cls(rows[0] - max(down, 0), rows[-1] + 1 - min(down, 0), down) if len(rows) >= _LEAST_ROWS else None
 
     def escape(self) -> bytes:
         """Inserts or deletes lines within margins, which every terminal since the VT102 can do."""

@@ -64,6 +64,7 @@ class Watch:
         self.tally: Counter[State] = Counter()  # of everyone
         self.calling = False  # someone wants the user
         self.ticking_until = 0.0  # after this, no age is counted in seconds
+        self._taken: list[Session] = []  # the monitor's sessions at the last refresh
         self._by_id: dict[str, Session] = {}
         self._feed: list[Event] = []
         self._feed_limit = 0
@@ -82,7 +83,14 @@ class Watch:
     def find(self, session_id: str | None) -> Session | None:
         return self._by_id.get(session_id or "")
 
+    def follow(self) -> None:
+        """Take in what the monitor has read, which is often no more than events."""
+        if self.day or not self.everyone or self.monitor.sessions() is not self._taken:
+            self.refresh()
+        self._feed_limit = 0
+
     def refresh(self) -> None:
+        self._taken = self.monitor.sessions()
         if self.day:
             self.everyone, self.shown_day = self.monitor.sessions_at(self.day, self.now), self.day
         else:
@@ -109,12 +117,15 @@ class Watch:
     def feed(self, limit: int) -> list[Event]:
         """The latest events of the sessions that pass the filter."""
         if limit > self._feed_limit:
-            self._feed_limit = limit
+            self._feed_limit, before = limit, self._feed
             if self.query:
                 each = [self.events(session.id, limit=limit) for session in self.sessions]
                 self._feed = list(islice(heapq.merge(*each, key=lambda event: -event.at), limit))
             else:
                 self._feed = self.events(None, limit=limit)
+            if self.monitor.private:  # veiling makes new events, and the screen knows a line by its event
+                known = {event.key: event for event in before}
+                self._feed = [known[event.key] if known.get(event.key) == event else event for event in self._feed]
         return self._feed[:limit]
 
     def step(self, steps: int, start: str | None = None) -> None:
