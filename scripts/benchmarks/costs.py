@@ -14,6 +14,7 @@ from benchmarks.program import SYSTEMSCAPE, Cost, Program, cpu_seconds
 from systemscape.activity import Monitor
 from systemscape.collect import Scope
 from systemscape.demo import playing
+from systemscape.demo.agent import Agent
 from systemscape.demo.load import keep_busy, write_history
 from systemscape.demo.simulator import Simulator
 from systemscape.demo.writers import WRITERS
@@ -129,11 +130,16 @@ def idle_by_harness(bench: Bench) -> Iterator[Row]:
         yield Row(f"flat, {sim.tally.sessions} idle {harness} sessions: processor", cost.percent, "%", 0.5)
 
 
+def fill_store(sim: Simulator, times: float = 1.2) -> list[Agent]:
+    agents = []
+    while sim.tally.events < STORE_EVENTS * times:
+        agents += write_history(sim, 4, 6 * KIB * KIB, DAY / 2)
+    return agents
+
+
 def memory(bench: Bench) -> Iterator[Row]:
     sim = bench.home()
-    agents = []
-    while sim.tally.events < STORE_EVENTS * max(1.2, bench.scale):
-        agents += write_history(sim, 4, 6 * KIB * KIB, DAY / 2)
+    agents = fill_store(sim, max(1.2, bench.scale))
     keep_busy(sim, agents[-20:], FLOOD_EVENTS_PER_SECOND)
     with Program(sim.home, "--home", str(sim.home)) as program:
         program.settle()

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.bench import HOUR, KIB, Bench, Row
+from benchmarks.costs import fill_store
 from benchmarks.program import SYSTEMSCAPE, Program, environment
 from systemscape.demo import playing
 from systemscape.demo.load import keep_busy, write_history
@@ -19,9 +20,11 @@ EVENTS_PER_HOST_SECOND = 11  # the simulator falls a tenth short, so that ten ar
 SESSIONS_PER_HOST, ACTIVE_PER_HOST = 8, 4
 SESSION_BYTES = 400 * KIB  # together, more events than a host's share of the store
 KEY_PRESSES = 12
+FULL = "tour and a full local store"
 VIEWS = (
     ("tour", (), [("Space", " ", "PAUSED")]),
     ("flat", ("--flat",), [("?", "?", "Coverage"), ("p", "p", "PRIVATE")]),
+    (FULL, (), [("Space", " ", "PAUSED")]),
 )
 
 
@@ -59,7 +62,8 @@ def hosts(bench: Bench) -> Iterator[Row]:
     count = bench.scaled(HOSTS)
     remotes = [f"--remote=box{number}" for number in range(count)]
     for view, flags, toggles in VIEWS:
-        sim, wall = bench.home(), bench.home().home
+        sim, local = bench.home(), bench.home()
+        wall, own = local.home, len(fill_store(local)) if view == FULL else 0
         agents = write_history(sim, SESSIONS_PER_HOST, SESSION_BYTES, HOUR)
         keep_busy(sim, agents[-ACTIVE_PER_HOST:], EVENTS_PER_HOST_SECOND)
         with (
@@ -74,7 +78,7 @@ def hosts(bench: Bench) -> Iterator[Row]:
             filtered = program.press("/box\r")
             program.watch(1)
             keys = [_key_row(program, f"{load}: {name} to screen", presses, sign) for name, presses, sign in pressed]
-            program.shown(f" of {count * SESSIONS_PER_HOST} ", since=filtered)  # every host has arrived
+            program.shown(f" of {count * SESSIONS_PER_HOST + own} ", since=filtered)  # every host has arrived
             yield Row(f"{load}: peak memory", program.peak_mib, "MiB", 130, f"{rate:.1f} events a second from each")
             yield Row(f"{load}: processor", cost.percent, "%", None, f"{cost.frames_per_second:.1f} fps")
             yield from keys

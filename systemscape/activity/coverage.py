@@ -20,7 +20,7 @@ def cover(sources: Sequence[Source], store: Store, crawler: Crawler | None = Non
     gaps += [gap for source in troubled for gap in source.gaps]
     faults, limits, remarks = ([gap for gap in gaps if gap.weight is weight] for weight in Weight)
     notes = [
-        _gated(store.gate, f"{gap.path}: {gap.why}" if gap.path else gap.why)
+        ": ".join(_gated(store.gate, part) for part in (gap.path, gap.why) if part)
         for gap in (faults + limits + remarks)[:_NOTE_LIMIT]
     ]
     if len(gaps) > _NOTE_LIMIT:

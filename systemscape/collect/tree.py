@@ -16,6 +16,7 @@ from systemscape.collect.rules import Rule, rules_of
 
 DEPTH_LIMIT = 12
 _STEP_ENTRIES = 128
+_WORTH_OPENING = 12  # files of one folder, to be checked together
 _UNSURE = -1.0  # matches no ctime, so the folder is listed again
 
 
@@ -255,6 +256,8 @@ class Tree:
 def _stirred(folder: Folder, files: Iterable[File]) -> list[File]:
     """Those that may have changed. This is most of what a large tree costs, and a bare name is quickest to stat."""
     files = list(files)
+    if len(files) < _WORTH_OPENING:
+        return files
     try:
         inside = os.open(folder.path, os.O_RDONLY | os.O_DIRECTORY)
     except OSError:

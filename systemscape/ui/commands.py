@@ -9,7 +9,7 @@ import urwid
 from systemscape.model import Session
 from systemscape.ui.board import SCENE_FROM, Board
 from systemscape.ui.details import Details
-from systemscape.ui.help import TWO_COLUMNS_FROM, help_panel
+from systemscape.ui.help import TWO_COLUMNS_FROM, Help
 from systemscape.ui.keys import Where, lookup
 from systemscape.ui.panes import jump
 from systemscape.ui.reading import open_reader
@@ -36,6 +36,7 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
         self.details: Details | None = None
         self.reader: Reader | None = None
         self._helping = False
+        self._help: Help | None = None
         self._editor: urwid.Edit | None = None
         self._layout: object = None  # what the dialog was last built from
         board.on_mouse = self._on_mouse
@@ -81,9 +82,10 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
         changed = bool(self.details and not self._helping and self.details.arrange(*size))
         layout = (size, self.reader, self._editor, self.details, self._helping and self._watch.monitor.private)
         if (layout, self._helping) == self._layout:
-            return changed
+            return self._help.follow(self._board.coverage) if self._help else changed
         self._layout = (layout, self._helping)
-        dialog = help_panel(self._board.coverage, size[0]) if self._helping else self.details
+        self._help = Help(self._board.coverage, size[0]) if self._helping else None
+        dialog = self._help or self.details
         if self.reader:
             self.original_widget = self.reader
         elif self._editor:
@@ -162,7 +164,6 @@ class Commands(urwid.WidgetPlaceholder[urwid.Widget]):
                     path,
                     self._terminal,
                     self._watch.monitor.gate,
-                    kitty=self._terminal.kitty_graphics,
                     on_close=self.close_reader,
                     on_private=self.toggle_private,
                     at_offset=event and event.offset,

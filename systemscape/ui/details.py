@@ -24,6 +24,7 @@ _WRAPPED_LINES = 3
 _JSON_KEY = re.compile(r'\s*"[^"\\]{0,80}":')
 _DOT = ("dim", " · ")
 _HINTS: Hints = (("x", "seen"), ("o", "pane"), ("v", "reader"), ("arrows", "scroll"), ("j/k", "event"))
+_LOCAL_KEYS = ("o", "v")
 
 
 def _listed(*parts: str) -> Line:
@@ -156,7 +157,8 @@ class Details(urwid.WidgetPlaceholder[urwid.Widget]):
         row = urwid.Padding(labelled((("dim", "Source:"),), (("place", pointer),), _LABEL_CELLS), right=1)
         parts: list[Any] = [(len(self._upper.lines), self._upper), ("pack", row), self._record]
         if rows >= 10:
-            forms = (hint_line(_HINTS[start:]) for start in range(len(_HINTS)))
+            offered = tuple(hint for hint in _HINTS if not (self.session.host and hint[0] in _LOCAL_KEYS))
+            forms = (hint_line(offered[start:]) for start in range(len(offered)))
             hints = next((form for form in forms if line_width(form) <= columns), ())
             parts.append(("pack", urwid.Padding(urwid.Text([*hints] or "", align="right"), right=1)))
         return urwid.Pile(parts, focus_item=2)

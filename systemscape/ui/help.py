@@ -8,6 +8,7 @@ from systemscape import __version__
 from systemscape.model import Coverage, State
 from systemscape.text import plural
 from systemscape.ui.keys import KEYS
+from systemscape.ui.lines import Line
 from systemscape.ui.panel import framed, labelled, scrolling, text
 from systemscape.ui.wording import looked_in
 
@@ -53,7 +54,7 @@ def _meanings() -> Iterator[urwid.Widget]:
 
 
 def _coverage(coverage: Coverage) -> Iterator[urwid.Widget]:
-    yield from _heading("Coverage")
+    yield text((("strong", "Coverage"),))
     yield text(((None, f"Following {plural(coverage.files, 'file')}."),))
     gaps = {
         "still being read": (coverage.pending_files, "file"),
@@ -74,11 +75,23 @@ def _coverage(coverage: Coverage) -> Iterator[urwid.Widget]:
     yield from (text((("dim", roots),)) for roots in looked_in(coverage.roots))
 
 
-def help_panel(coverage: Coverage, columns: int) -> urwid.Widget:
-    keys, rest = [*_keys()], [*_coverage(coverage), *_meanings()]
-    if columns >= TWO_COLUMNS_FROM:
-        body = [urwid.Columns([urwid.Pile(keys[1:]), urwid.Pile(rest[1:])], dividechars=2)]
-        return framed(scrolling(urwid.SimpleListWalker(body)), (("strong", f"systemscape {__version__}"),))
-    return framed(
-        scrolling(urwid.SimpleListWalker([*keys[1:], *rest])), (("strong", "Help"), ("dim", ": scroll for coverage"))
-    )
+class Help(urwid.WidgetWrap[urwid.Widget]):
+    def __init__(self, coverage: Coverage, columns: int) -> None:
+        self._coverage = coverage
+        keys, told = [*_keys()][1:], urwid.Pile([*_coverage(coverage)])
+        self._told = urwid.WidgetPlaceholder[urwid.Widget](told)
+        if columns >= TWO_COLUMNS_FROM:
+            body: list[urwid.Widget] = [
+                urwid.Columns([urwid.Pile(keys), urwid.Pile([self._told, *_meanings()])], dividechars=2)
+            ]
+            title: Line = (("strong", f"systemscape {__version__}"),)
+        else:
+            body = [*keys, urwid.Divider(), self._told, *_meanings()]
+            title = (("strong", "Help"), ("dim", ": scroll for coverage"))
+        super().__init__(framed(scrolling(urwid.SimpleListWalker(body)), title))
+
+    def follow(self, coverage: Coverage) -> bool:
+        """Returns whether that changed it."""
+        if changed := coverage != self._coverage:
+            self._coverage, self._told.original_widget = coverage, urwid.Pile([*_coverage(coverage)])
+        return changed

@@ -15,8 +15,15 @@ if TYPE_CHECKING:
 def open_reader(path: Path, terminal: Terminal, gate: Gate, **options: Any) -> "Reader":
     from systemscape.ui.reader import Reader
 
-    screen, options["kitty"] = terminal.screen, lambda: terminal.kitty_graphics
-    return Reader(path, gate=gate, look=screen.look, write=screen.send, in_tmux=terminal.tmux is not None, **options)
+    return Reader(
+        path,
+        gate=gate,
+        look=terminal.screen.look,
+        write=terminal.screen.send,
+        in_tmux=terminal.tmux is not None,
+        kitty=lambda: terminal.kitty_graphics,
+        **options,
+    )
 
 
 def show_reader(reader: "Reader", terminal: Terminal) -> float:

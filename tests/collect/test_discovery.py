@@ -272,3 +272,19 @@ def test_a_dangling_root_is_found_once_its_target_is_back(tmp_path):
     claude_log(tmp_path / "disk", "a")
     one_watch(monitor)
     assert ids(monitor) == {"a"}
+
+
+def test_a_followed_log_that_lay_still_for_days_is_seen_to_wake_within_four_watches(tmp_path):
+    log = claude_log(tmp_path, "old", 3 * DAY)
+    monitor = watching(tmp_path)
+    with log.open("ab") as file:
+        file.write(prompt("old", "awake"))
+    for _ in range(4):
+        one_watch(monitor)
+    assert said(monitor.events()) == ["awake", "old"]
+
+
+def test_a_note_about_a_path_that_looks_like_a_credential_keeps_its_words(tmp_path):
+    (tmp_path / PROJECT).mkdir(parents=True)
+    (tmp_path / ".claude/projects/top-secret").symlink_to(tmp_path / PROJECT)
+    assert notes(watching(tmp_path)).endswith("top-secret: a symlink, not followed")
