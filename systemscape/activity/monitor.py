@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 SHOWN_SECONDS = 86_400
 CITY_SESSIONS = 24
+_CROWD_SESSIONS = 12
 _BUILD_SECONDS = 0.1  # during a backlog, how often the sessions are rebuilt
 _HIDDEN = Reread("", None, "Records are hidden in private mode.")
 
@@ -75,10 +76,15 @@ class Monitor:
         """Seconds until `poll` next has something to do."""
         return min(self.shelf.rest, self._fleet.rest) if self._fleet else self.shelf.rest
 
+    @property
+    def beat(self) -> int:
+        """Seconds between two steps of a list of the sessions. Many timers at once are costly, and only noise."""
+        return 2 if self._roster.count_living() > _CROWD_SESSIONS else 1
+
     def poll(self, deadline: float, *, patient: bool = False) -> bool:
         """Work until `time.monotonic()` passes the deadline. True if anything visible has changed.
 
-        If it is `patient`, a session that only goes on working is described again as the second turns, though its
+        If it is `patient`, a session that only goes on working is described again on the next `beat`, though its
         events are there at once.
         """
         now, size = self.clock(), self._store.size
@@ -87,7 +93,8 @@ class Monitor:
         changed = bool(self._fleet and self._fleet.poll(deadline))
         if self._sessions and not self.shelf.rest and time.monotonic() - self._built_at < _BUILD_SECONDS:
             return self._publish() if changed else False
-        if now // 1 != self._judged_at // 1:  # with the ages on screen, so that both take one frame
+        beat = self.beat if patient else 1
+        if now // beat != self._judged_at // beat:  # with the ages on screen, so that both take one frame
             return self._build(changed, Again.OVERDUE)
         if patient and self._unbuilt and not changed and self._roster.put_off(self.shelf.presences()):
             self._unbuilt, self._coverage = False, None

@@ -47,6 +47,9 @@ class Roster:
         self._put_off: set[Ledger] = set()
         self._latest = Latest(self._runs)
 
+    def count_living(self) -> int:
+        return len(self._living)
+
     def living(self) -> set[Source]:
         if self._living_sources is None:
             self._living_sources = {ledger.journal.reader for member in self._living for ledger in member.ledgers}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _WHEEL = {4: -1, 5: 1}  # by mouse button
 _PAST = "This is the past. Esc returns to now."
-_DETAILS_SIZE, _HELP_SIZE = (140, 50), (TWO_COLUMNS_FROM + 12, 36)  # at most
+_DETAILS_SIZE, _HELP_SIZE = (140, 50), (TWO_COLUMNS_FROM + 12, 37)  # at most
 
 
 class Commands(urwid.WidgetPlaceholder[urwid.Widget]):

@@ -61,15 +61,17 @@ class Flat:
     def lines(self, columns: int, rows: int) -> list[tuple[Line, str | None]]:
         """Each with the session that a click on it selects."""
         watch = self._watch
-        asked = (int(watch.now), columns, rows, watch.selected)
+        beat = 1 if watch.day else watch.monitor.beat
+        moment = watch.now // beat * beat
+        asked = (moment, columns, rows, watch.selected)
         if watch.sessions is not self._sessions or asked != self._asked:
             self._sessions, self._asked = watch.sessions, asked
-            self._upper = self._list(columns, rows)
+            self._upper = self._list(moment, columns, rows)
             if any(_names_of(watch.find(id)) != names for id, names in self._names.items()):
                 self._layout = None
         return [*self._upper, *self._feed(self._table.widths, columns, max(0, rows - len(self._upper)))][:rows]
 
-    def _list(self, columns: int, rows: int) -> list[tuple[Line, str | None]]:
+    def _list(self, moment: float, columns: int, rows: int) -> list[tuple[Line, str | None]]:
         """The table, and the rule under it."""
         watch, sessions = self._watch, self._sessions
         headed = columns >= _HEADINGS_FROM[0] and rows >= _HEADINGS_FROM[1]
@@ -83,7 +85,7 @@ class Flat:
             room -= 1
         shown = self._scroll(sessions, room)
 
-        listed, widths = self._table.lines(shown, watch.now, columns, watch.selected), self._table.widths
+        listed, widths = self._table.lines(shown, moment, columns, watch.selected), self._table.widths
         lines: list[tuple[Line, str | None]] = [((), None)] * airy
         lines += [(table.headings(widths, columns), None)] * headed + listed
 

@@ -84,3 +84,16 @@ def test_open_help_follows_the_coverage(tmp_path):
         with asking.path.open("a") as file:
             print("{not json", file=file)
         rig.shows("1 line malformed")
+
+
+@pytest.mark.parametrize(("sessions", "steps"), [(12, 4), (13, 2)])
+def test_a_crowd_of_timers_steps_every_other_second(tmp_path, sessions, steps):
+    for number in range(sessions):
+        Log(tmp_path, "ledger", f"Task {number}", ago=10)
+    watch, start, seen = Watch(read_home(tmp_path)), time.time() // 2 * 2, set()
+    watch.refresh()
+    flat = Flat(watch)
+    for second in range(4):
+        watch.monitor.clock = lambda second=second: start + second
+        seen.add(flat.lines(120, 30)[1][0])
+    assert len(seen) == steps
