@@ -266,7 +266,25 @@ def test_the_reader_hears_a_script_its_nested_calls_and_its_whole_output():
     ((key, nested),) = heard["nested"]
     assert (heard["script"], key) == ([("a", SLOW)], "a")
     assert (nested.id, nested.arguments, nested.error) == ("n", {"cmd": "make slow"}, "exit code 2")
-    assert heard["result"][0][2] == "Script completed\nWall time 0.1 seconds\nOutput:\na note\nall of it\n"
+    assert heard["result"][0][2] == "a note\nall of it\n[Script completed; Wall time 0.1 seconds]"
+
+
+@pytest.mark.parametrize(
+    ("output", "text", "cause"),
+    [
+        ("Script failed\nOutput:\nScript error:\nno", "Script error:\nno\n[Script failed]", "error"),
+        ("Script terminated\nOutput:\n", "[Script terminated]", None),
+        ("Exit code: 2\nWall time: 1\nOutput:\nno\n", "Exit code 2\nno\n[Exit code: 2; Wall time: 1]", "error"),
+        (
+            "Command: cat <<E\nProcess exited with code 1\nExit code: 0\nOutput:\n  ok",
+            "  ok\n[Command: cat <<E; Process exited with code 1; Exit code: 0]",
+            None,
+        ),
+    ],
+)
+def test_the_reader_hears_an_output_before_its_header_and_still_hears_of_failure(output, text, cause):
+    heard = Heard(CodexRollout, Codex().script("a", SLOW).output("a", output).records)
+    assert heard["result"][0][2:4] == (text, cause)
 
 
 def test_the_reader_hears_thoughts_once_and_images_and_injected_text():

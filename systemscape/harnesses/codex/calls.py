@@ -197,7 +197,7 @@ class Calls:
         elif unprinted := [output for output in call.outputs if output.strip() not in body]:
             body = "\n".join([body.rstrip(), *unprinted]).lstrip("\n")
         if self._detail:
-            text = read.header + body
+            text = outcomes.in_full(read.header, exited(code, body))
         elif cause:
             text = call.failure or exited(code, body.removeprefix("Script error:\n"))
         else:

@@ -1,5 +1,6 @@
 """How a Codex call ended. An output carries no error flag, so this is read from its text or from its item."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,11 @@ from systemscape.harnesses.tools import arguments_of
 from systemscape.model import Cause, Detail, Json, Sink
 
 _HEADERS = ("Chunk ID:", "Exit code:", "Wall time", "Command:", "Script ", "Process ")
-_EXITS = ("Process exited with code ", "Exit code: ")
-_RUNNING = "Process running with session ID "
+# The last such line of a header. An echoed command comes earlier, and may hold anything.
+_STATUS = re.compile(
+    r"(?:(?s:.*)\n)?(?:Process running with session ID (.+)|(?:Process exited with code|Exit code:) (-?\d{1,20})$)",
+    re.M,
+)
 _REFUSALS = ("exec command rejected by user", "patch rejected by user", "user rejected MCP", "user cancelled MCP")
 _ERRORS = ("apply_patch verification failed", "failed to parse function arguments", "unsupported call:")
 
@@ -24,12 +28,9 @@ class Output:
     process: str = ""  # set if the command is still running
 
 
-def _after(header: str, label: str) -> str:
-    """The rest of the last line that starts with a label. An echoed command comes earlier, and may hold anything."""
-    if label not in header:
-        return ""
-    _, found, rest = f"\n{header}".rpartition(f"\n{label}")
-    return rest.partition("\n")[0] if found else ""
+def in_full(header: str, body: str) -> str:
+    """A reader previews the first few rows, so the header goes last, on one."""
+    return f"{body.rstrip()}\n[{'; '.join(header.splitlines())}]".lstrip("\n") if header else body
 
 
 def read_output(output: Any) -> Output:
@@ -46,14 +47,11 @@ def read_output(output: Any) -> Output:
     if text.startswith(_HEADERS):
         header, found, body = text.partition("\nOutput:\n")
         if header.startswith("Script "):
-            return Output(header + found, body, Cause.ERROR if header.startswith("Script failed") else None, code)
-        if process := _after(header, _RUNNING):
-            return Output(header + found, body, process=process)
-        stated = _after(header, _EXITS[0]) or _after(header, _EXITS[1])
-        if stated.lstrip("-").isdecimal():
-            code = int(stated)
-            return Output(header + found, body, Cause.ERROR if code else None, code)
-        return Output(header + found, body) if found else Output("", text)
+            return Output(header, body, Cause.ERROR if header.startswith("Script failed") else None, code)
+        if status := _STATUS.match(header):
+            code = int(status[2] or 0)
+            return Output(header, body, Cause.ERROR if code else None, code, status[1] or "")
+        return Output(header, body) if found else Output("", text)
     if text.startswith('{"output"') and type((old := arguments_of(text)).get("metadata")) is dict:
         code = old["metadata"].get("exit_code") or 0
         return Output("", text_of(old["output"]), Cause.ERROR if code else None, code)
