@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import orjson
+
 from systemscape.model.records import decode
 
 _LONGEST_ERROR = 16_384  # characters; a longer one is not searched for JSON
@@ -27,7 +29,10 @@ def inside(text: str, tag: str) -> str:
 
 def decoded(text: str) -> Any:
     """The JSON within a string, or ValueError."""
-    return decode(text.encode("utf-8", "replace"))
+    try:
+        return orjson.loads(text)
+    except ValueError:
+        return decode(text.encode("utf-8", "replace"))
 
 
 def exited(code: object, output: str) -> str:

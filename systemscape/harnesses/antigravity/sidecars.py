@@ -16,12 +16,16 @@ _LAST_STEPS = "SELECT idx, status, length(permissions) AS permissions FROM steps
 class HistoryParser(Parser):
     """The prompts typed in every conversation. The first of each has no id, so it is matched by text and time."""
 
+    _last = "", ""  # the conversation and the folder, which most prompts repeat
+
     def feed(self, record: Json, offset: int) -> None:
         project = string(record.get("workspace"))
         if not project:
             return
         if id := string(record.get("conversationId")):
-            self.log.annotate(id, project=project)
+            if (id, project) != self._last:
+                self._last = id, project
+                self.log.annotate(id, project=project)
         elif record.get("type") != "slash_command":
             earliest = milli_seconds(record["timestamp"]) - _ROUNDING_SECONDS
             for at in (earliest, earliest + ALIAS_SECONDS):

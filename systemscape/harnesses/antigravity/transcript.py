@@ -27,6 +27,7 @@ _SUBJECTS = {  # the one argument that a summary of these tools needs
     "run_command": "CommandLine",
 }
 _CAUSES: dict[Any, Cause] = {"ERROR": Cause.ERROR, "CANCELED": Cause.INTERRUPTED}
+_OWN_STEPS = frozenset({"PLANNER_RESPONSE", "USER_INPUT", "ERROR_MESSAGE"})
 _INJECTED = ("SYSTEM_MESSAGE", "EPHEMERAL_MESSAGE", "CONVERSATION_HISTORY", "CHECKPOINT")
 _LABELS = ("toolSummary", "toolAction")
 _EXITS = ("The command failed with exit code: ", "The command exited with code ")
@@ -72,6 +73,14 @@ class AntigravityParser(Parser):
     def feed(self, record: Json, offset: int) -> None:
         kind, step, stamp = record["type"], record.get("step_index", 0), record.get("created_at")
         sink = self._sink = self._sink or self.log.session(self._id)
+        text = content if type(content := record.get("content")) is str else ""
+        if self.detail:
+            self.detail.identify(kind, str(step))
+            if record.get("truncated_fields"):
+                self.detail.warn("Antigravity cut this step short")
+        if kind not in _OWN_STEPS and record.get("source") == "MODEL":
+            self._result(sink, stamp, step, text, record)
+            return
         at = iso_seconds(stamp)
         if step < _OPENING_STEPS and self._family == self._id:
             # A fork copies steps with their times and names no origin. Two runs of one prompt can begin in the same
@@ -79,19 +88,12 @@ class AntigravityParser(Parser):
             thinking = string(record.get("thinking"))
             self._family = f"{_checksum(thinking):08x}" if len(thinking) >= _UNIQUE_CHARS else self._id
         key = f"{self._family}:{step}@{stamp}"  # a rewind uses the numbers of its steps again
-        text = string(record.get("content"))
-        if self.detail:
-            self.detail.identify(kind, str(step))
-            if record.get("truncated_fields"):
-                self.detail.warn("Antigravity cut this step short")
         if kind == "PLANNER_RESPONSE":
             self._answer(sink, key, at, step, text, record)
         elif kind == "USER_INPUT":
             self._prompt(sink, key, at, step, text)
         elif kind == "ERROR_MESSAGE":
             sink.fail_turn(key, at, text or string(record.get("error")))
-        elif record.get("source") == "MODEL":
-            self._result(sink, at, step, text, record)
         elif kind in _INJECTED:
             if kind == "CHECKPOINT":
                 sink.describe(title=between(text, "# USER Objective:\n", "\n").strip("# "))
@@ -153,18 +155,20 @@ class AntigravityParser(Parser):
             _show_edits(self.detail, key, path, arguments)
         return key, action
 
-    def _result(self, sink: Sink, at: float, step: int, text: str, record: Json) -> None:
-        status = record.get("status")
-        if step not in self._open and step in self._background:
+    def _result(self, sink: Sink, stamp: Any, step: int, text: str, record: Json) -> None:
+        status, calls = record.get("status"), self._open
+        if step not in calls and step in self._background:
             key, action = self._background.pop(step)
         else:
-            step = step if step in self._open else next(iter(self._open), step)
-            key, action = self._open.get(step, _NO_CALL) if status == "RUNNING" else self._open.pop(step, _NO_CALL)
+            step = step if step in calls else next(iter(calls), step)
+            key, action = calls.get(step, _NO_CALL) if status == "RUNNING" else calls.pop(step, _NO_CALL)
+        at = 0.0
         if text.startswith("Created At: "):
             text = text.partition("\n")[2]
-        if text.startswith("Completed At: "):
-            line, _, text = text.partition("\n")
-            at = iso_seconds(line.removeprefix("Completed At: ")) or at
+            if text.startswith("Completed At: "):
+                line, _, text = text.partition("\n")
+                at = iso_seconds(line.removeprefix("Completed At: "))
+        at = at or iso_seconds(stamp)
         if action is SPAWN or record["type"] == "INVOKE_SUBAGENT":
             self._adopt(text)
         if not key:
@@ -202,14 +206,16 @@ def _command_output(text: str) -> tuple[str, bool]:
     verdict, _, rest = text.lstrip().partition("\n")
     if not verdict.startswith("The command "):
         return text, False
-    code = verdict.rstrip(".").rpartition(" ")[2]
-    failed = verdict.startswith(_EXITS) and code != "0"
-    indent, rest = rest[: len(rest) - len(rest.lstrip("\t"))], f"\n{rest}"
-    if indent:
-        rest = rest.replace("\n" + indent, "\n")
-    for label in ("\nOutput:\n", "\nStdout:\n", "\nStderr:\n"):
-        rest = rest.replace(label, "\n", 1)
-    return exited(code, rest) if failed else rest.strip(), failed
+    if rest.startswith("\t"):
+        indent = rest[: len(rest) - len(rest.lstrip("\t"))]
+        rest = rest.removeprefix(indent).replace("\n" + indent, "\n")
+    if rest.startswith("Stdout:\n"):
+        rest = rest.removeprefix("Stdout:").replace("\nStderr:\n", "\n", 1)
+    else:
+        rest = rest.removeprefix("Output:\n").removeprefix("Stderr:\n")
+    if verdict.startswith(_EXITS) and (code := verdict.rstrip(".").rpartition(" ")[2]) != "0":
+        return exited(code, rest), True
+    return rest.strip(), False
 
 
 def _show_edits(detail: Detail, key: str, path: str, arguments: Json) -> None:

@@ -66,7 +66,7 @@ class DeepSeekParser(Parser):
         if self.detail:
             self.detail.identify(kind, *(str(record[name]) for name in ("id", "seq", "seq0") if name in record))
         sink = self._sink or self._begin(record if kind == "session" else {})
-        if kind == "session":
+        if kind == "session" or (kind == "step/end" and not self.detail):
             return
         at = self._at = milli_seconds(record.get("time") or record.get("time0")) or self._at
         if (self._seed_length or self._seeding) and self._inherited(record, at) and not self.detail:
@@ -76,8 +76,6 @@ class DeepSeekParser(Parser):
             self._chunk(sink, at, kind, data)
         elif kind in ("step/start", "turn/start"):
             sink.begin_turn(at)
-        elif kind == "step/end" and not self.detail:
-            return
         elif (handle := _HANDLERS.get(kind)) and type(record.get("surfaceOp")) is not dict:
             # An upgrade renumbers events, so a number serves only where the event has no id.
             handle(self, sink, f"{self._id}:#{record.get('seq', offset)}", at, data)
@@ -167,7 +165,8 @@ class DeepSeekParser(Parser):
             _show_images(self.detail, data.get("content"))
 
     def _assistant(self, sink: Sink, key: str, at: float, data: Json) -> None:
-        self._end_stream(sink)
+        if self.detail:
+            self._end_stream(sink)
         message = data["message"]
         step = self._step(data)
         if (source := message.get("source")) and source.get("model") != self._model:

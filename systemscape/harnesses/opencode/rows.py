@@ -6,8 +6,11 @@ messages are found by rowid, and a message is read again on each pass for as lon
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+
+import orjson
 
 from systemscape.harnesses.parser import Query, UnknownSchema
 from systemscape.harnesses.recent import Recent
@@ -33,7 +36,10 @@ _PARTS = (
     "FROM part WHERE message_id = message.id {}) AS parts"
 )
 # Half of all parts only mark a step. A call, which has a state, might have those words among its arguments.
-_NO_STEPS = """AND (instr(substr(data, 1, 160), '"type":"step-') AND NOT instr(data, '"state"')) IS NOT 1"""
+# The first test spares the long parts (reasoning, text and tool) a search.
+_NO_STEPS = (
+    """AND (data GLOB '{"type":"[rt]*' OR data NOT GLOB '*type":"step-*' OR data GLOB '*state":*' OR data IS NULL)"""
+)
 _FACTS = "rowid AS row, id, parent_id, directory, title, time_created"
 
 
@@ -286,9 +292,11 @@ def _batches(query: Query, session: str, progress: _Progress, parts: str = "") -
 def _value(raw: bytes | None) -> Any:
     """JSON that cannot be read stays text, which the parser then reports."""
     try:
-        return decode(raw or b"")
+        return orjson.loads(raw or b"")
     except ValueError:
-        return (raw or b"").decode(errors="replace")
+        with suppress(ValueError):
+            return decode(raw or b"")
+    return (raw or b"").decode(errors="replace")
 
 
 def _record(row: Json, table: str, session: str) -> Json:
