@@ -11,22 +11,34 @@ from systemscape.model import Action, Cause, Json, Log, Sink
 # Type 3 is named "delete", and also stands for a failed command and for an agent that ends.
 _ACTION_NAMES = {0: "query", 1: "update", 2: "create", 3: "action", 4: "link", 5: "transform"}
 _SUBJECTS = ("command", "filePath", "description", "task", "agentType", "agentId", "taskId", "key")
-_HOOK_CALLS = {"post-command": ("Bash", Action.SHELL), "post-edit": ("Edit", Action.EDIT)}
+_LABELS = ("action", "summary")
+_FOLDERS = ("project", "cwd")
+_STEP_CALL = "Bash", Action.SHELL
+_HOOK_CALLS = {"post-command": _STEP_CALL, "post-edit": ("Edit", Action.EDIT)}
+_LONGEST_TASK = 1024  # characters
 _LAST_MILLISECOND = 253_402_214_400_000  # of the year 9999
 
 
 def _name(value: Any) -> str:
     """Metadata is whatever a client sent. An id may be a number, and 0 is one."""
-    return str(value) if type(value) in (str, int) else ""
+    return value if type(value) is str else str(value) if type(value) is int else ""
+
+
+def _first(metadata: Json, fields: Sequence[str]) -> str:
+    for field in fields:
+        if field in metadata and (name := _name(metadata[field])):
+            return name
+    return ""
 
 
 def _failure(event: Json, metadata: Json) -> str:
     """Why the action failed, or nothing if it did not."""
     if type(code := metadata.get("exitCode")) is int and code:
         return f"Exit code {code}"
-    mode = _name(event.get("failure_mode") or metadata.get("failure_mode") or "")
-    if mode or "failure" in (event.get("outcome"), metadata.get("outcome")) or metadata.get("success") is False:
-        return f"Failed ({mode})" if mode and mode != "unmapped" else "Failed"
+    if (mode := event.get("failure_mode") or metadata.get("failure_mode")) and (mode := _name(mode)):
+        return "Failed" if mode == "unmapped" else f"Failed ({mode})"
+    if "failure" in (event.get("outcome"), metadata.get("outcome")) or metadata.get("success") is False:
+        return "Failed"
     return ""
 
 
@@ -36,6 +48,8 @@ class AgentboxArchive(Parser):
     def __init__(self, path: str, log: Log) -> None:
         super().__init__(path, log)
         self._tasks: Recent[str, str] = Recent(1024)  # the latest of each session
+        self._spawners: Recent[str, str] = Recent()  # by the name of each child: its parent's session
+        self._described: Recent[str, tuple[Sink, str, str, str | None]] = Recent()
 
     @classmethod
     def recognises(cls, records: Sequence[Json]) -> bool:
@@ -48,52 +62,63 @@ class AgentboxArchive(Parser):
         stamp = record["timestamp"]
         if type(stamp) not in (int, float) or not 0 <= stamp <= _LAST_MILLISECOND:
             raise ValueError("the timestamp is not in milliseconds")
-        metadata = record["metadata"] if type(record.get("metadata")) is dict else {}
+        if type(metadata := record.get("metadata")) is not dict:
+            metadata = {}
         actor = _name(record.get("source_agent_id")) or "unknown"
-        group = _name(record.get("handoff_id")) or _name(metadata.get("session_id"))
-        session = f"archive:{group or actor}"
+        hook = _name(metadata.get("hook"))
         # `id` starts again with the server, and a step that is sent again keeps only its `step_id`.
-        key = _name(metadata.get("step_id")) or f"{stamp}:{_name(record.get('id')) or offset}:{actor}"
-        hook, other = _name(metadata.get("hook")), _name(metadata.get("agentId"))
+        key = _name(metadata["step_id"]) if "step_id" in metadata else ""
+        key = key or f"{stamp}:{_name(record.get('id')) or offset}:{actor}"
         if self.detail:
             self.detail.identify(hook or _name(metadata.get("kind")) or _name(record.get("type")), key)
-
-        if hook == "pre-task":
-            self._tasks.put(session, _name(metadata.get("description"))[:1024])
-        sink = self.log.session(session)
-        sink.describe(
-            agent=f"archive:{actor}",
-            project=_name(metadata.get("project")) or _name(metadata.get("cwd")),
-            title=self._tasks.get(session) or group or f"Agent {actor}",
-            alias=f"agent:{other}" if hook == "agent-terminate" and other else "",
-        )
-        if hook == "agent-spawn" and other:
-            self.log.annotate(f"agent:{other}", parent=session)
-        self._act(sink, key, stamp / 1000, hook, record, metadata)
+        sink = self._session(actor, hook, record, metadata)
+        _act(sink, key, stamp / 1000, hook, record, metadata)
         if tokens := record.get("token_count"):
             # A whole reply's tokens, undivided, and repeated on each of its steps.
             sink.usage(_name(metadata.get("usage_id")) or key, tokens, 0)
 
-    @staticmethod
-    def _act(sink: Sink, key: str, at: float, hook: str, event: Json, metadata: Json) -> None:
-        subject = next(filter(None, [_name(metadata.get(name)) for name in _SUBJECTS]), "")
-        label = _name(metadata.get("action")) or _name(metadata.get("summary"))
-        step = metadata.get("kind") == "trajectory-step"
-        call = ("Bash", Action.SHELL) if step else _HOOK_CALLS.get(hook)
-        failure = _failure(event, metadata)
-        if call:
-            label = label or subject
-            path = _name(metadata.get("filePath")) if hook == "post-edit" else ""
-            sink.call(key, at, *call, label, metadata, (path,) if path else ())
-        else:
-            number = event.get("action_type")
-            named = _name(metadata.get("kind")) or hook or _ACTION_NAMES.get(number if type(number) is int else 3)
-            label = label or f"{named or 'action'} {subject}".rstrip()
-            if not failure:
-                sink.note(key, at, label)
-        if call or failure:
-            sink.result(key, at, f"{failure}: {label}" if failure else "", Cause.ERROR if failure else None)
-        sink.end_turn(at, certain=step)  # steps are sent in a burst once the turn is over
+    def _session(self, actor: str, hook: str, event: Json, metadata: Json) -> Sink:
+        """Every event says whose it is, which is seldom news."""
+        group = _name(event["handoff_id"]) if "handoff_id" in event else ""
+        if not group and "session_id" in metadata:
+            group = _name(metadata["session_id"])
+        id = f"archive:{group or actor}"
+        sink = self.log.session(id)
+        if hook == "pre-task":
+            self._tasks.put(id, _name(metadata.get("description"))[:_LONGEST_TASK])
+        project = _first(metadata, _FOLDERS) if "project" in metadata or "cwd" in metadata else ""
+        facts = sink, actor, project, self._tasks.get(id)  # a session that was dropped comes back with a new sink
+        if facts != self._described.get(id):
+            self._described.put(id, facts)
+            sink.describe(agent=f"archive:{actor}", project=project, title=facts[3] or group or f"Agent {actor}")
+        if "agentId" in metadata and (other := _name(metadata["agentId"])):
+            if hook == "agent-spawn":
+                self._spawners.put(other, id)
+            elif hook == "agent-terminate" and (parent := self._spawners.pop(other, id)) != id:
+                sink.describe(parent=parent)  # no other event of a child's gives the name that it was spawned by
+        return sink
+
+
+def _act(sink: Sink, key: str, at: float, hook: str, event: Json, metadata: Json) -> None:
+    label = _first(metadata, _LABELS) if "action" in metadata or "summary" in metadata else ""
+    kind = _name(metadata["kind"]) if "kind" in metadata else ""
+    step = kind == "trajectory-step"
+    failure = _failure(event, metadata)
+    if call := (_STEP_CALL if step else _HOOK_CALLS.get(hook)):
+        tool, action = call
+        label = label or _first(metadata, _SUBJECTS)
+        path = _name(metadata.get("filePath")) if hook == "post-edit" else ""
+        sink.call(key, at, tool, action, label, metadata, (path,) if path else ())
+    elif not label:
+        named = kind or hook or (type(number := event.get("action_type")) is int and _ACTION_NAMES.get(number))
+        label = f"{named or 'action'} {_first(metadata, _SUBJECTS)}".rstrip()
+    if failure:
+        sink.result(key, at, f"{failure}: {label}", Cause.ERROR)
+    elif call:
+        sink.result(key, at, "")
+    else:
+        sink.note(key, at, label)
+    sink.end_turn(at, certain=step)  # steps are sent in a burst once the turn is over
 
 
 MANIFESTS = (

@@ -2,8 +2,9 @@ import pytest
 
 from systemscape.activity import Monitor
 from systemscape.collect import Scope
+from systemscape.harnesses.agentbox import AgentboxArchive
 from systemscape.model import State
-from tests.harnesses.native import FIXTURES, PROJECT, START, texts, write
+from tests.harnesses.native import FIXTURES, PROJECT, START, Heard, texts, write
 from tests.support import read_log
 
 
@@ -64,3 +65,19 @@ def test_a_session_is_named_for_its_task_or_else_its_group_or_actor(tmp_path):
     task = {"source_agent_id": 1, "metadata": {"hook": "pre-task", "description": "Prune"}}
     sessions, _, _ = read(tmp_path, task, {"source_agent_id": 1}, {"source_agent_id": 2}, {"handoff_id": "chain"})
     assert {session.title for session in sessions} == {"Prune", "Agent 2", "chain"}
+
+
+def test_a_session_is_described_again_only_when_something_about_it_changes():
+    events = [{"source_agent_id": actor, "handoff_id": "h"} for actor in (1, 1, 2, 1)]
+    events += [{"source_agent_id": 1, "handoff_id": "h", "metadata": {"cwd": PROJECT}}] * 2
+    heard = Heard(AgentboxArchive, [{"timestamp": 1, **event} for event in events])
+    told = [("archive:1", ""), ("archive:2", ""), ("archive:1", ""), ("archive:1", PROJECT)]
+    assert [facts[:2] for facts in heard["describe"]] == told
+
+
+def test_an_agent_that_ends_is_the_child_of_the_one_that_spawned_it(tmp_path):
+    hooks = enumerate(("agent-spawn", "agent-terminate"))
+    sessions, _, _ = read(
+        tmp_path, *[{"source_agent_id": id, "metadata": {"hook": hook, "agentId": 9}} for id, hook in hooks]
+    )
+    assert {session.id: session.parent for session in sessions if session.parent} == {"archive:1": "archive:0"}
