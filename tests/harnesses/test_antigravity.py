@@ -60,7 +60,9 @@ def test_a_fork_counts_its_copied_steps_once_and_a_twin_run_counts_its_own(tmp_p
         log = Antigravity(id).prompt("go").say("", thinking=f"The rows of the orchard come {last}.")
         log.call("run_command", CommandLine="make").result().now += len(id)
         log.call("run_command", CommandLine=f"make {id}").save(tmp_path)
-    assert sum(session.counts.tool_calls for session in read_home(tmp_path).sessions()) == calls
+    counts = [session.counts for session in read_home(tmp_path).sessions()]
+    assert sum(count.tool_calls for count in counts) == calls
+    assert [count.prompts for count in counts] == [1, 1]  # nothing tells the two apart before the first answer
 
 
 def test_the_working_folder_comes_from_the_history_by_id_or_by_first_prompt_or_from_the_cache(tmp_path):
