@@ -4,11 +4,11 @@ import json
 import os
 import sys
 import time
-from datetime import UTC, datetime
 
 from systemscape.activity import Monitor
 from systemscape.activity.processes import ProcessTable
 from systemscape.collect import Scope
+from tests.harnesses.native import START, Claude
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -42,24 +42,21 @@ def line(record):
     return json.dumps(record).encode() + b"\n"
 
 
-def _claude(session, key, role, message, age):
-    stamp = datetime.fromtimestamp(time.time() - age, UTC).isoformat()
-    record = {"type": role, "uuid": key, "sessionId": session, "cwd": "/srv/orchard", "timestamp": stamp}
-    return line(record | {"message": {"role": role, **message}})
+def _claude(session, age=0):
+    """A log whose first record is that many seconds old."""
+    return Claude(session, start=time.time() - age - START - 1)
 
 
 def prompt(session, text="", age=0):
-    return _claude(session, f"{session}:{text[:20]}", "user", {"content": text or session}, age)
+    return line(*_claude(session, age).user(text or session, uuid=f"{session}:{text[:20]}").records)
 
 
 def call(session, key, tool="Bash", age=0, **arguments):
-    block = {"type": "tool_use", "id": key, "name": tool, "input": arguments}
-    return _claude(session, f"{key}:call", "assistant", {"id": key, "content": [block]}, age)
+    return line(*_claude(session, age).call(key, tool, arguments, id=key, uuid=f"{key}:call").records)
 
 
 def result(session, key, text, error=False):
-    block = {"type": "tool_result", "tool_use_id": key, "content": text, "is_error": error}
-    return _claude(session, f"{key}:result", "user", {"content": [block]}, 0)
+    return line(*_claude(session).result(key, text, error=error, uuid=f"{key}:result").records)
 
 
 def padding(size):

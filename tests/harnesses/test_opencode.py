@@ -1,4 +1,5 @@
 import itertools
+import json
 
 import pytest
 
@@ -39,6 +40,13 @@ def test_failures_edits_and_spend(tmp_path, log):
     assert (edits(events), session.tokens) == (["a.py", "b.py"], Tokens(24, 72, 600, 120, 136))
     assert (session.title, session.project, session.model) == ("go", PROJECT, "model-o")
     assert (session.state, session.certain) == (State.DONE, True)
+
+
+def test_a_call_whose_arguments_look_like_a_step_mark_is_read(tmp_path, log):
+    log.prompt("go").call("ci", type="step-start").update()
+    reordered = json.dumps(log.part_data, separators=(",", ":"), sort_keys=True)
+    log.execute("UPDATE part SET data = ? WHERE id = ?", (reordered, log.part_id))
+    assert texts(read(log.finish(), tmp_path)[1], "tool") == ["step-start"]
 
 
 def test_reasoning_that_is_already_in_the_total_is_not_added(tmp_path, log):

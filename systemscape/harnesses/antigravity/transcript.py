@@ -11,16 +11,17 @@ from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import ASK, EDIT, OTHER, READ, SHELL, SPAWN, summarise
 from systemscape.model import Action, Cause, Detail, Json, Log, Sink
 
+_EDITORS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
 _ACTIONS = {
     **dict.fromkeys(("view_file", "view_file_outline", "view_code_item", "list_dir", "grep_search"), READ),
     **dict.fromkeys(("find_by_name", "codebase_search", "read_url_content", "search_web"), READ),
-    **dict.fromkeys(("write_to_file", "replace_file_content", "multi_replace_file_content"), EDIT),
+    **dict.fromkeys(_EDITORS, EDIT),
     "run_command": SHELL,
     "invoke_subagent": SPAWN,
     "ask_question": ASK,
 }
 _SUBJECTS = {  # the one argument that a summary of these tools needs
-    **dict.fromkeys(("write_to_file", "replace_file_content", "multi_replace_file_content"), "TargetFile"),
+    **dict.fromkeys(_EDITORS, "TargetFile"),
     "view_file": "AbsolutePath",
     "list_dir": "DirectoryPath",
     "grep_search": "Query",

@@ -1,5 +1,6 @@
 """`sessions/<pid>.json`: what a running Claude Code says of itself, and the only record of an open approval dialog."""
 
+from systemscape.harnesses.fields import milli_seconds
 from systemscape.harnesses.parser import Parser
 from systemscape.model import Json, Presence, Status, Wait
 
@@ -18,9 +19,9 @@ class ClaudePresence(Parser):
         if not session or record.get("kind") == "daemon":
             return
         status = _STATUSES.get(record.get("status", ""))
-        launched = (record.get("startedAt") or 0) / 1000
+        launched = milli_seconds(record.get("startedAt"))
         presence = Presence(
-            at=(record.get("statusUpdatedAt") or record.get("updatedAt") or 0) / 1000 or launched,
+            at=milli_seconds(record.get("statusUpdatedAt") or record.get("updatedAt")) or launched,
             status=status,
             wait=_WAITS.get(record.get("waitingFor", ""), Wait.DIALOG) if status is Status.WAITING else None,
             pid=int(record["pid"]),

@@ -2,19 +2,12 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
 
 from systemscape.harnesses.fields import decoded
 from systemscape.harnesses.tools import patch_paths
 
 _MOST_CALLS = 16
 _LITERAL = r"""("(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`)"""
-
-
-class Script(NamedTuple):
-    tools: list[str]
-    commands: list[str]
-    paths: list[str]
 
 
 @cache
@@ -32,9 +25,10 @@ def _unquote(literal: str) -> str:
         return text
 
 
-def read_script(code: str) -> Script:
+def read_script(code: str) -> tuple[list[str], list[str], list[str]]:
+    """The tools that it calls, the commands that it runs and the files that it patches."""
     tool, command = _patterns()
     tools = tool.findall(code)[:_MOST_CALLS]
     shell = "exec_command" in tools or "shell_command" in tools or "shell" in tools
     commands = [_unquote(literal) for literal in command.findall(code)[:_MOST_CALLS]] if shell else []
-    return Script(tools, commands, patch_paths(code.replace("\\n", "\n")) if "apply_patch" in tools else [])
+    return tools, commands, patch_paths(code.replace("\\n", "\n")) if "apply_patch" in tools else []

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from systemscape.harnesses.fields import error_message, exited, milli_seconds, string
-from systemscape.harnesses.opencode.rows import TABLES, Rows
+from systemscape.harnesses.opencode.rows import FINAL, TABLES, Rows
 from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Query, compacted, text_of
 from systemscape.harnesses.recent import Recent
 from systemscape.harnesses.tools import ASK, EDIT, OTHER, PLAN, READ, SHELL, SPAWN, arguments_of, patch_paths, summarise
@@ -25,7 +25,6 @@ _PLACEHOLDERS = ("New session - ", "Child session - ")
 _OWN_COMMAND = "The following tool was executed by the user"
 _REMEMBERED = 4096
 _PATH_FIELDS = ("filePath", "movePath")
-_FINAL = ("completed", "error")
 
 
 class OpencodeParser(DatabaseParser):
@@ -171,7 +170,7 @@ class OpencodeParser(DatabaseParser):
     def _tool(self, sink: Sink, key: str, at: float, part: Json, message_ended: float) -> Cause | None:
         state, tool = part["state"], part.get("tool") or part["name"]
         status, before = state["status"], self._sent.get(key)
-        if status not in _FINAL and status != "running" and not message_ended:
+        if status not in FINAL and status != "running" and not message_ended:
             return None  # the model is still writing its arguments
         action = _ACTIONS.get(tool, OTHER)
         times = state.get("time") or part.get("time") or {}
@@ -183,14 +182,14 @@ class OpencodeParser(DatabaseParser):
             sink.call(key, at, tool, action, ", ".join(paths) or summarise(arguments), arguments, paths)
             if self.detail and paths:
                 _show_edit(self.detail, key, paths[0], arguments, metadata)
-        if not self.detail and (before or not message_ended or status not in _FINAL):
+        if not self.detail and (before or not message_ended or status not in FINAL):
             self._sent.put(key, status)
-        if status not in _FINAL:
+        if status not in FINAL:
             if "output" in metadata or "sessionId" in metadata:  # both are set only once it has been allowed
                 sink.running(key)
             return None
         output, cause = _outcome(tool, action, state, metadata)
-        if before not in _FINAL:
+        if before not in FINAL:
             files = metadata.get("files") or () if action is EDIT else ()
             paths = [path for file in files for name in _PATH_FIELDS if (path := file.get(name))] if files else ()
             sink.result(key, milli_seconds(times.get("end") or times.get("completed")) or at, output, cause, paths)

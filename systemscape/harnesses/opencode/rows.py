@@ -22,6 +22,7 @@ MOST_SESSIONS = 256
 MOST_MESSAGES = 2000  # of one session, on its first read
 MOST_BYTES = 32 << 20  # past this, a cold read takes only the ends of the last day's sessions
 LAST_MESSAGES = 20
+FINAL = ("completed", "error")  # of a call's statuses
 _DAY_MS = 24 * 3600_000
 _REMEMBERED = 4096  # sessions
 _BATCH, _OVERLAP = 128, 4
@@ -320,7 +321,7 @@ def _is_complete(record: Json) -> bool:
         data, apart = record["data"], "parts" in record
         for row in record["parts"] if apart else data["content"]:
             part = row["data"] if apart else row
-            if part["type"] == "tool" and part["state"]["status"] not in ("completed", "error"):
+            if part["type"] == "tool" and part["state"]["status"] not in FINAL:
                 return False
         return (record.get("type") or data["role"]) == "assistant" and bool(data["time"]["completed"])
     except (LookupError, TypeError):
