@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import sys
 import time
 from contextlib import closing
 from functools import cache
@@ -13,14 +12,10 @@ import numpy as np
 import orjson
 import urwid
 
+from systemscape.collect.zstandard import zstd
 from systemscape.model import Session
 from systemscape.scene.cells import CLUSTER, WIDE_TAIL, Cells, Look
 from systemscape.scene.stage import Stage
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 TRUE_COLOURS: Final = 16_777_216
 STOCK_FRAMES = 48

@@ -22,7 +22,7 @@ class _Known(NamedTuple):
     active_since: float
 
 
-class Watch:
+class Lookout:
     def __init__(self, now: float) -> None:
         self._began = now
         self._known: dict[str, _Known] = {}

@@ -10,7 +10,7 @@ import orjson
 
 from systemscape.activity.journal import Journal
 from systemscape.collect.database import Database, Unreadable
-from systemscape.collect.files import Stamp, is_settled, modified_at, read_whole
+from systemscape.collect.files import Stamp, is_settled, modified_at, read_companion, read_whole
 from systemscape.collect.gaps import Gap, Weight
 from systemscape.collect.lines import Lines
 from systemscape.collect.oversize import LINE_BYTES, SHRUNK_BYTES
@@ -21,7 +21,6 @@ from systemscape.model import Json
 from systemscape.model.records import decode
 from systemscape.text import plural
 
-_COMPANION_BYTES = 1 << 20
 _FLOOD_LINES = 4_096  # so many in one piece are probably all blank, which one look settles
 _VIEW_MORE = "`systemscape view` shows more of it"
 
@@ -77,7 +76,7 @@ class Feed:
                 # One caught half-written is tried again when the rest arrives.
                 self._companions[path] = modified
                 with suppress(OSError, *SHAPE_ERRORS):
-                    self.parser.feed_companion(path, read_whole(path, _COMPANION_BYTES))
+                    self.parser.feed_companion(path, read_companion(path))
                     fed = True
         return fed
 

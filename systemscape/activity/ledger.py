@@ -235,8 +235,10 @@ class Ledger:
     def demote_prompts(self) -> None:
         """It has turned out to be a subagent's log, so no human typed them."""
         if self._tally[_PROMPT]:
-            for event in self.events.values():
-                event.kind = _EVENT if event.kind is _PROMPT else event.kind
+            for key, event in self.events.items():
+                if event.kind is _PROMPT:
+                    event.kind = _EVENT  # for the news, which holds this one
+                    self.events[key] = replace(event)  # for a screen, which knows a line by its event
             self._tally[_EVENT] += self._tally[_PROMPT]
             self._tally[_PROMPT], self._floors = 0, None
 
@@ -330,8 +332,12 @@ class Ledger:
         self._count(old, -1)
         self._count(new, 1)
         self.events[new.key] = new
-        if self._store.news is not None and self.journal.shown and differs(old, new):
-            self._store.news.append(new)
+        if self.turn.said is old:
+            self.turn.said = new
+        if self.journal.shown and differs(old, new):
+            self._store.revisions += 1
+            if self._store.news is not None:
+                self._store.news.append(new)
 
     def _count(self, event: Event, step: int) -> None:
         self._tally[event.kind] += step

@@ -187,8 +187,7 @@ class Mirror:
             replica.latest = moved(replica.latest)
             margin = seconds + 1e-4  # for rounding: times on the wire are whole milliseconds
             replica.cut_until, replica.had_until = replica.cut_until + margin, replica.had_until + margin
-            for event in replica.events.values():
-                event.at = moved(event.at)
+            replica.events = {key: replace(event, at=moved(event.at)) for key, event in replica.events.items()}
             if old := replica.session:
                 since, started, latest = map(moved, (old.since, old.started, old.latest))
                 began = old.doing_since and moved(old.doing_since)

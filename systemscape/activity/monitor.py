@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from systemscape.activity import districts, history, privacy
-from systemscape.activity.alerts import Alert, Watch
+from systemscape.activity.alerts import Alert, Lookout
 from systemscape.activity.coverage import cover
 from systemscape.activity.evidence import Inspector
 from systemscape.activity.history import Day, Replay
@@ -57,7 +57,7 @@ class Monitor:
         self.shelf = Shelf(Crawler(scope, file_limit=file_limit, since=since), self._store)
         self._processes = processes or HostProcesses()
         self._roster = Roster(self._store, Inspector(self._processes))
-        self._watch = Watch(clock())
+        self._lookout = Lookout(clock())
         self._seen: dict[str, tuple[State, float]] = {}
         self._sessions: list[Session] = []
         self._veiled: dict[str, tuple[Session, Session]] = {}
@@ -87,8 +87,9 @@ class Monitor:
         If it is `patient`, a session that only goes on working is described again on the next `beat`, though its
         events are there at once.
         """
-        now, size = self.clock(), self._store.size
-        self._store.now = now
+        store = self._store
+        now = store.now = self.clock()
+        before = store.size, store.revisions
         self._unbuilt |= self.shelf.poll(deadline)
         changed = bool(self._fleet and self._fleet.poll(deadline))
         if self._sessions and not self.shelf.rest and time.monotonic() - self._built_at < _BUILD_SECONDS:
@@ -98,7 +99,7 @@ class Monitor:
             return self._build(changed, Again.OVERDUE)
         if patient and self._unbuilt and not changed and self._roster.put_off(self.shelf.presences()):
             self._unbuilt, self._coverage = False, None
-            return self._store.size != size
+            return (store.size, store.revisions) != before
         return self._build(changed, None)
 
     def drain(self, *, backfill: bool = True) -> None:
@@ -162,7 +163,7 @@ class Monitor:
         return self._veil([*latest.values(), *(self._fleet.news() if self._fleet else ())])
 
     def alerts(self) -> list[Alert]:
-        return self._watch.take(self.clock())
+        return self._lookout.take(self.clock())
 
     def mark_seen(self, id: str) -> None:
         """Until its state next changes."""
@@ -250,5 +251,5 @@ class Monitor:
             marked = (replace(session, seen=True) if session.id in self._seen else session for session in sessions)
             sessions = sorted(marked, key=attrgetter("urgency"))
         self._sessions, self._veiled_list = sessions, None
-        self._watch.observe(sessions)
+        self._lookout.observe(sessions)
         return True

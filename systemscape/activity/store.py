@@ -40,7 +40,7 @@ class Store:
         self.now = now
         self.capacity = capacity
         self.size = 0
-        self.evicted = 0
+        self.evicted = self.revisions = 0
         self.ledgers: set[Ledger] = set()
         self.touched: set[Ledger] = set()  # changed since the sessions were last built
         self.news: deque[Event] | None = None  # None until someone wants it

@@ -13,7 +13,9 @@ from systemscape.collect.tree import Folder, Tree
 from systemscape.text import plural
 
 SCAN_ENTRIES = 32_768
-WATCH_SECONDS = 1.19  # how often the folders where a session is likely to appear are checked
+# How often the folders where a session is likely to appear are checked. Active files are checked five times as often,
+# which is as seldom as it can be for a new line to show within 250 ms.
+WATCH_SECONDS = 1.19
 SWEEP_WATCHES = 24  # how many watches one round of every other folder and file is spread over
 _SWEEP_STEP = 128  # stats between looks at the clock
 _NURSERY_LIMIT = 512

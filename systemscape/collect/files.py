@@ -7,6 +7,9 @@ import stat
 import time
 from typing import BinaryIO, NamedTuple
 
+from systemscape.harnesses import is_auth
+
+_COMPANION_BYTES = 1 << 20
 _COARSEST_TIME_SECONDS = 2  # of any file system
 
 
@@ -36,6 +39,13 @@ def read_whole(path: str, limit_bytes: int) -> bytes:
         if os.fstat(file.fileno()).st_size > limit_bytes:
             raise OSError(errno.EFBIG, f"larger than {limit_bytes >> 20} MiB", path)
         return file.read()
+
+
+def read_companion(path: str) -> bytes:
+    """A small file that describes a log. Raises OSError."""
+    if is_auth(path):
+        raise OSError(errno.EACCES, "it may hold credentials", path)
+    return read_whole(path, _COMPANION_BYTES)
 
 
 def modified_at(path: str) -> float:

@@ -1,6 +1,5 @@
 """A series of zstd frames as a stream of bytes, decompressed in bounded pieces."""
 
-import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -35,10 +34,7 @@ class Frames:
     """Keeps its place between reads, so that an unfinished frame waits for the rest."""
 
     def __init__(self, limit_bytes: int = FRAME_LIMIT_BYTES) -> None:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from systemscape.collect.zstandard import zstd
 
         self._zstd = zstd
         self._limit_bytes = limit_bytes

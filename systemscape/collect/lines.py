@@ -8,7 +8,7 @@ from systemscape.collect.oversize import LINE_BYTES, Shrinker
 
 
 class Lines(NamedTuple):
-    """Neighbouring lines. Each has its newline, but the last may not."""
+    """Neighbouring lines. Each has its newline, but for one that comes alone, joined from pieces."""
 
     lines: list[bytes]
     offset: int  # of the first
@@ -41,7 +41,7 @@ class LineBuffer:
             yield whole
             return
         if not piece or piece.endswith(b"\n"):
-            rest.append(b"")
+            rest.append(b"")  # the last is always the line in progress
         first = rest.pop(0).removesuffix(b"\n")
         if self._shrinker:
             self._shrinker.feed(first)

@@ -18,7 +18,7 @@ class Part(IntEnum):
     """0 is no part."""
 
     LEFT = 1
-    RIGHT = 2
+    RIGHT = 2  # reached as LEFT + 1
     LEFT_EDGE = 3
     RIGHT_EDGE = 4
     CORNER = 5

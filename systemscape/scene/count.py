@@ -10,7 +10,7 @@ from systemscape.scene.framing import Size
 from systemscape.scene.signs import Tally
 
 MARGIN = 2  # pixels between the count and the edges of the picture
-EMBLEM_SHARE = 0.15  # of the picture's height: how far above a roof its emblem or mast may reach
+_EMBLEM_SHARE = 0.15  # of the picture's height: how far above a roof its emblem or mast may reach
 # What it costs to hide one column of each, in columns away from a corner.
 _HIDING_SUBJECT, _HIDING_CALLER = 500, 50
 
@@ -60,7 +60,7 @@ class Count:
                     half = max(tower.breadth * size * 0.75, height * 0.04) + 2
                     edges += column - half, column + half
                     roofs.append(foot - tower.goal * size * view.stretch)
-                if needs_you(tower.session) or min(roofs) - height * EMBLEM_SHARE < MARGIN + len(tally.sign.mask):
+                if needs_you(tower.session) or min(roofs) - height * _EMBLEM_SHARE < MARGIN + len(tally.sign.mask):
                     for covered in range(max(round(min(edges)), 0), min(round(max(edges)), width)):
                         costs[covered] += _HIDING_SUBJECT if tower is subject else _HIDING_CALLER
         totals = [0, *accumulate(costs)]

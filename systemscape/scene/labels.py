@@ -14,7 +14,7 @@ from systemscape.scene.count import MARGIN, Count
 from systemscape.scene.layout import HOME_YAW, SHORE
 from systemscape.scene.lettering import Card, Span, typeset
 from systemscape.scene.palette import MUTED
-from systemscape.scene.placing import ROOMY_ROWS, Beat, Board, Box, Habit, Pace, Spot, Wish, hangs
+from systemscape.scene.placing import ROOMY_ROWS, Beat, Box, Habit, Pace, Pinboard, Spot, Wish, hangs
 from systemscape.scene.raster import Still
 from systemscape.scene.skyline import Placed
 
@@ -43,7 +43,7 @@ class Labeller:
         self._habits: dict[tuple[str, str], Habit] = {}
         self._before: dict[tuple[str, str], Habit] = {}
         self._cards: dict[str, tuple[Session, object, list[Card]]] = {}  # and what they were made from
-        self._board = Board(0, 0, Beat(0, Pace.STOPPED, 0, 0), 0)
+        self._board = Pinboard(0, 0, Beat(0, Pace.STOPPED, 0, 0), 0)
 
     @property
     def sliding(self) -> bool:
@@ -56,7 +56,7 @@ class Labeller:
         resized = (columns, rows) != (self._board.columns, self._board.rows)
         self._before, self._habits = {} if resized else self._habits, {}
         self._cards = {id: made for id, made in self._cards.items() if ("tower", id) in self._before}
-        self._board = Board(columns, rows, beat, 0 if resized else self._board.taken)
+        self._board = Pinboard(columns, rows, beat, 0 if resized else self._board.taken)
         if columns < 16 or rows < 4:
             return []
         living = self._city.living or self._city.standing

@@ -63,7 +63,7 @@ class Habit:
     held_until: float = -math.inf  # it neither comes back nor leaves a spot that is free before this
 
 
-class Board:
+class Pinboard:
     """The pane while one frame's labels are put on it."""
 
     def __init__(self, columns: int, rows: int, beat: Beat, before: Area) -> None:

@@ -103,9 +103,7 @@ def emblem(state: State, colour: int, scale: int, *, loud: bool, roomy: bool) ->
 class Tally(NamedTuple):
     sign: Sign
     colour: int
-    words: tuple[
-        str, ...
-    ]  # lines to be set under it, where the pane is too small or too plain to letter them in pixels
+    words: tuple[str, ...]  # to be set under it, where the pane is too small or too plain to letter them in pixels
 
     @property
     def width(self) -> int:

@@ -23,7 +23,7 @@ from systemscape.scene.reduction import Planes, reduce, to_planes
 from systemscape.scene.skyline import Skyline
 
 LEAST_SHIFT = 0.5  # pixels that a drift must have moved the city by for it to be drawn again; a move draws every frame
-SLIDE_SPEED = 0.25  # widths of the picture a second, that a label or the count may gain on the city
+_SLIDE_SPEED = 0.25  # widths of the picture a second, that a label or the count may gain on the city
 
 
 class Stage:
@@ -141,7 +141,7 @@ class Stage:
         effects.animate(picture, still, t, restful)
         if director.arrived and (one := still.placed.get(self.subject or "")):
             effects.bracket(picture, one)
-        slide = 3 * max(size) if at_once else math.ceil(elapsed * SLIDE_SPEED * width)
+        slide = 3 * max(size) if at_once else math.ceil(elapsed * _SLIDE_SPEED * width)
         count.follow(size, director.shot, self._focus.subject, slide)
         if count.tally:
             stamp(picture, MARGIN, count.left, *count.tally.sign)

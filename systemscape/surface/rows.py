@@ -1,6 +1,5 @@
 """Reading the rows of a store that may be live, damaged or written by an untrusted container."""
 
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,13 +10,9 @@ from systemscape.collect.database import Database, Unreadable
 from systemscape.collect.files import open_regular
 from systemscape.collect.lines import LineBuffer
 from systemscape.collect.oversize import LINE_BYTES
+from systemscape.collect.zstandard import zstd
 from systemscape.model import Json
 from systemscape.model.records import decode
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 PAGE_ROWS = 200
 PATIENCE_SECONDS = 2.0

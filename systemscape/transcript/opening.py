@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from systemscape import harnesses
-from systemscape.collect.files import Stamp, open_regular, read_whole
+from systemscape.collect.files import Stamp, open_regular, read_companion
 from systemscape.harnesses import codex_lineage
 from systemscape.harnesses.parser import SHAPE_ERRORS, DatabaseParser, Parser
 from systemscape.model import Json, Log
@@ -24,7 +24,6 @@ from systemscape.transcript.tapes import PAGE_BYTES, WHOLE_LINE_BYTES, Line, Tap
 _HEAD_LINES = 8
 DETECTED_LINES = 64
 _SHORTEST_RECORD_BYTES = 48  # no harness fills a page with shorter ones
-_COMPANION_BYTES = 1 << 20
 _NO_RECORD = "no JSON record at its start; to read on all the same, name its format with --format"
 _UNRECOGNISED = "not a known agent log; name its format with --format, or try --format generic"
 
@@ -54,8 +53,8 @@ class Reel:
         parser = self.parser(self.tape.path, log)
         for path in parser.companions():
             with suppress(OSError, *SHAPE_ERRORS):
-                if path not in self._companions and not harnesses.is_auth(path):
-                    self._companions[path] = read_whole(path, _COMPANION_BYTES)
+                if path not in self._companions:
+                    self._companions[path] = read_companion(path)
                 parser.feed_companion(path, self._companions[path])
         return parser
 

@@ -1,7 +1,6 @@
 """The tape for each way in which a log is stored: a plain file, zstd frames, or rows."""
 
 import os
-import sys
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator
@@ -69,10 +68,8 @@ class PlainTape(_Followed):
 
 
 def _zstd() -> ModuleType:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from systemscape.collect.zstandard import zstd
+
     return zstd
 
 

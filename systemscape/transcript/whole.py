@@ -84,7 +84,7 @@ class Transcript:
             self._adopt(opened)
 
     def listing(self) -> Steps[list[str]]:
-        """As `sessions`, in steps."""
+        """What `sessions` returns, a step at a time."""
         parser = self._reels[-1].parser
         return (yield from stores.sessions(self.path, parser)) if issubclass(parser, DatabaseParser) else []
 

@@ -1,10 +1,11 @@
 """Sparklines: a bar for every three minutes of a session, red where something failed."""
 
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from systemscape.activity.store import EVENT_LIMIT
 from systemscape.model import Event, Session, State
@@ -28,14 +29,20 @@ def _merged(bars: Iterable[Span]) -> Line:
     return tuple((role, "".join(bar for _, bar in run)) for role, run in groupby(bars, key=itemgetter(0)))
 
 
+class _Known(NamedTuple):
+    version: Hashable  # of the session's events
+    earlier: Hashable  # of those before the last bar
+    past: Line
+    line: Line
+
+
 class Sparks:
     """Only the last bar is counted again at each event."""
 
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._bucket = 0
-        # By session: how many events it has had in all, how many of them before this bucket, its bars, and its line.
-        self._known: dict[str, tuple[int, int, Line, Line]] = {}
+        self._known: dict[str, _Known] = {}
 
     def of(self, session: Session) -> Line:
         bucket = int(self._watch.now // _BUCKET_SECONDS)
@@ -44,14 +51,15 @@ class Sparks:
             return ()
         if bucket != self._bucket:
             self._bucket, self._known = bucket, {}
-        total, earlier, bars, line = self._known.get(session.id, (-1, -1, (), ()))
-        if total != session.counts.events:
-            total = session.counts.events
+        # A remote session arrives ahead of its events, and all its times move when its clock is corrected.
+        total, held, known = session.counts.events, len(session.floors), self._known.get(session.id)
+        if known is None or known.version != (total, held, session.started):
             latest = self._watch.events(session.id, start=bucket * _BUCKET_SECONDS, limit=EVENT_LIMIT)
-            past = bars[:-1] if bars and earlier == total - len(latest) else self._past(session, first)
-            bars = (*past, _bar(latest))
-            self._known[session.id] = total, total - len(latest), bars, (line := _merged(bars))
-        return line
+            earlier = total - len(latest), held - len(latest), session.started
+            past = known.past if known and known.earlier == earlier else self._past(session, first)
+            line = _merged((*past, _bar(latest)))
+            known = self._known[session.id] = _Known((total, held, session.started), earlier, past, line)
+        return known.line
 
     def _past(self, session: Session, first: int) -> Line:
         buckets: dict[int, list[Event]] = {}

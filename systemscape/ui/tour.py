@@ -69,14 +69,12 @@ class Tour:
         if at_rest:
             self.stage.settle()
 
-    def pace(self, clock: float, touched: float, active: bool) -> bool:
-        """Follow the time since the last key and the last activity. Returns whether the tour has just resumed."""
+    def pace(self, clock: float, touched: float, active: bool) -> None:
+        """Follow the time since the last key and the last activity."""
         self._active = clock if active else max(self._active, touched)
         self.stage.calm = self.hidden or clock - self._active >= CALM_SECONDS
-        resumes = not self.stage.touring and not self.held and self.fps > 0 and clock - touched >= RESUME_SECONDS
-        if resumes:
+        if not self.stage.touring and clock - touched >= RESUME_SECONDS:
             self.resume()
-        return resumes
 
     def wait(self, clock: float) -> float:
         """Seconds until the next frame of a moving picture."""

@@ -45,7 +45,7 @@ def matches(session: Session, query: str) -> bool:
 
 
 @dataclass(slots=True)
-class Replay:
+class Playback:
     moment: float
     speed: int
     playing: bool = True
@@ -56,7 +56,7 @@ class Watch:
         self.monitor = monitor
         self.query = ""
         self.day: Day | None = None  # the day that the user chose; None is now
-        self.replay: Replay | None = None
+        self.replay: Playback | None = None
         self.selected: str | None = None
         self.everyone: list[Session] = []  # before the filter, by urgency
         self.sessions: list[Session] = []  # after it
@@ -162,7 +162,7 @@ class Watch:
         if not (day := self.shown_day or (days[-1] if days else None)):
             return False
         enough = (speed for speed in SPEEDS if speed * _REPLAY_SECONDS >= day.last - day.first)
-        self.day, self.replay = day, Replay(day.first, next(enough, SPEEDS[-1]))
+        self.day, self.replay = day, Playback(day.first, next(enough, SPEEDS[-1]))
         return True
 
     def stop_replay(self) -> None:

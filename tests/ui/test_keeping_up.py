@@ -1,11 +1,14 @@
 """What is carried over from one frame to the next never shows: a screen that has been running equals a new one."""
 
+import json
 import time
 from random import Random
 
 import pytest
 
 from systemscape.activity import Monitor
+from systemscape.activity.documents import iso
+from systemscape.activity.fleet import Fleet
 from systemscape.activity.processes import ProcessTable
 from systemscape.collect import Scope
 from systemscape.demo.load import keep_busy, write_history
@@ -14,8 +17,10 @@ from systemscape.demo.writers import WRITERS
 from systemscape.model import State
 from systemscape.ui.flat import Flat
 from systemscape.ui.watch import Watch
+from tests.remote.test_mirror import beat, event, session
 from tests.support import read_home
 from tests.ui.rig import Log, rigged, team
+from tests.ui.tmux import until
 
 
 def polled(monitor, patient):
@@ -97,3 +102,40 @@ def test_a_crowd_of_timers_steps_every_other_second(tmp_path, sessions, steps):
         watch.monitor.clock = lambda second=second: start + second
         seen.add(flat.lines(120, 30)[1][0])
     assert len(seen) == steps
+
+
+def test_a_revised_reply_reaches_the_feed_at_once_and_the_row_on_the_beat(tmp_path):
+    log = Log(tmp_path, "ledger", "Migrate refunds").write("assistant", [{"type": "text", "text": "first words"}])
+    now = time.time()
+    monitor = read_home(tmp_path, now=now)
+    with log.path.open("a") as file:
+        file.write(log.path.read_text().splitlines(keepends=True)[-1].replace("first words", "later words"))
+    assert polled(monitor, True) and monitor.events(limit=1)[0].text == "later words"
+    monitor.clock = lambda: now + 1
+    assert polled(monitor, True) and monitor.sessions()[0].doing == "later words"
+
+
+class Wire:
+    open, trouble, skipped, waiting = True, "", 0, ()
+
+    def read(self):
+        lines, self.waiting = [json.dumps(document).encode() for document in self.waiting], ()
+        return lines or None
+
+
+def test_a_remote_row_and_feed_follow_late_events_and_a_corrected_clock(tmp_path):
+    now, wire = 1_800_000_005.0, Wire()
+    fleet = Fleet({"box": wire}, clock=lambda: now)
+    watch = Watch(Monitor(Scope(tmp_path), clock=lambda: now, processes=ProcessTable(), fleet=fleet))
+    flat, counts = Flat(watch), {"events": 9, "prompts": 0, "tool_calls": 9, "failures": 0, "commits": 0}
+    seen = []
+    for wire.waiting in (
+        [beat(now, snapshot=True), session(at=now - 900, latest=iso(now - 10), counts=counts)],
+        [*(event(f"k{number}", now - 900 + number * 100) for number in range(9)), beat(now)],
+        [beat(now + 600)],
+    ):
+        until(lambda: watch.monitor.poll(time.monotonic() + 1) and not wire.waiting)
+        watch.refresh()
+        seen.append(flat.lines(160, 30))
+        assert seen[-1] == Flat(watch).lines(160, 30)
+    assert seen[0] != seen[1] != seen[2]

@@ -1,7 +1,5 @@
 """Writes DeepSeek Harness's logs: a checksummed zstd frame for each batch of lines."""
 
-import sys
-
 import orjson
 
 from systemscape.demo.writers.base import Step, Writer
@@ -15,10 +13,7 @@ class DeepSeek(Writer):
     _turn = 0
 
     def _encode(self, lines: bytes) -> bytes:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from systemscape.collect.zstandard import zstd
 
         return zstd.compress(lines, options={zstd.CompressionParameter.checksum_flag: 1})
 

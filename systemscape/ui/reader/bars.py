@@ -49,7 +49,7 @@ def body_rows(size: tuple[int, int]) -> range:
     return range(top, max(top + 1, size[1] - 1))
 
 
-class Sheet(urwid.Padding[urwid.ListBox[int]]):
+class Leaflet(urwid.Padding[urwid.ListBox[int]]):
     """Lines to read over the messages: raw records, diagnostics or help."""
 
     def __init__(self, title: str, lines: Sequence[Line]) -> None:

@@ -35,6 +35,9 @@ class Finder:
             start = Place(current.place.offset, current.place.ordinal + (1 if backward else -1))
         self._backward, self._work = backward, self._search(start, backward)
 
+    def stop(self) -> None:
+        self._work, self.outcome = None, ""
+
     def _search(self, start: Place, backward: bool) -> Walk:
         book = self._pane.transcript.book
         yield from search(book, self.phrase, start, backward=backward)

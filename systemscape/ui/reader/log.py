@@ -12,7 +12,7 @@ from systemscape.transcript import Place, Refused, Transcript
 from systemscape.transcript.steps import Steps, advance
 from systemscape.transcript.wording import clock, mark, speaker
 from systemscape.ui.reader import sheets, strip, styles
-from systemscape.ui.reader.bars import Sheet, bar, body_rows, framed, hinted
+from systemscape.ui.reader.bars import Leaflet, bar, body_rows, framed, hinted
 from systemscape.ui.reader.blocks import Fold, gist
 from systemscape.ui.reader.finder import Finder
 from systemscape.ui.reader.keys import COMMANDS
@@ -40,10 +40,11 @@ class LogView(urwid.Widget):
         at_offset: int | None,
         browse: Callable[[], None],
         leave: Callable[[], None],
+        toggle_private: Callable[[], None],
     ) -> None:
         super().__init__()
         self.transcript = transcript
-        self.browse, self.leave = browse, leave
+        self.browse, self.leave, self._toggle_private = browse, leave, toggle_private
         self._gallery = gallery
         self._pane = Pane(transcript, gallery)
         self._strip = strip.Strip(transcript, lambda: self._pane.extent)
@@ -51,7 +52,7 @@ class LogView(urwid.Widget):
         self._left_crossings: dict[int, int] | None = None  # of the branch being left, during a switch
         self._placed = False  # the first frame of the whole log has been laid out
         self._size = (0, 0)  # as of the last key
-        self._sheet: Sheet | None = None
+        self._sheet: Leaflet | None = None
         self._editor: urwid.Edit | None = None
         self._finder: Finder | None = None
         self._said: list[Span] = []  # in the status line, until the next key
@@ -79,7 +80,8 @@ class LogView(urwid.Widget):
         if transcript.surveyed and self._wanted is not None and self._placed:
             self._go_to(self._wanted)
         while self._typed and not transcript.loading:
-            self.keypress(self._size, self._typed.pop(0))
+            if self.keypress(self._size, self._typed.pop(0)) == "p":
+                self._toggle_private()
         if transcript.branched and self._left_crossings is not None:
             self._go_to_parting(self._left_crossings)
             self._left_crossings = None
@@ -182,6 +184,8 @@ class LogView(urwid.Widget):
         self._reload(None)
 
     def _reload(self, session: str | None) -> None:
+        if self._finder:
+            self._finder.stop()
         try:
             self.transcript.reload(session)
         except Refused as refusal:
@@ -193,25 +197,25 @@ class LogView(urwid.Widget):
             self._say(_PRIVATE)
         elif message:
             records = transcript.records(message)
-            self._sheet = Sheet(
+            self._sheet = Leaflet(
                 f"Raw JSON: {plural(len(records), 'record')}", sheets.heading(records[0], transcript.gate)
             )
             self._job = self._fill(self._sheet, sheets.raw_json(records, transcript.gate))
 
-    def _fill(self, sheet: Sheet, steps: Steps[list[Line]]) -> Steps[None]:
+    def _fill(self, sheet: Leaflet, steps: Steps[list[Line]]) -> Steps[None]:
         lines = yield from steps
         if self._sheet is sheet:
-            self._sheet = Sheet(sheet.title, lines)
+            self._sheet = Leaflet(sheet.title, lines)
 
     def diagnose(self) -> None:
-        self._sheet = Sheet("Diagnostics", sheets.diagnostics(self.transcript))
+        self._sheet = Leaflet("Diagnostics", sheets.diagnostics(self.transcript))
 
     def help(self) -> None:
-        self._sheet = Sheet("Keys", sheets.keys())
+        self._sheet = Leaflet("Keys", sheets.keys())
 
     def hide_text(self, private: bool) -> None:
         self.transcript.private = private
-        self._sheet, self._said = None, []
+        self._sheet, self._said, self._typed = None, [], []
         self._search_for("")
 
     def back(self) -> None:
@@ -236,7 +240,8 @@ class LogView(urwid.Widget):
     def keypress(self, size: Any, key: str) -> str | None:
         self._size = size
         if self.transcript.loading:
-            if "/" in self._typed or key not in ("q", "esc", "p"):
+            last = next((typed for typed in reversed(self._typed) if typed in ("/", "enter", "esc")), "")
+            if last == "/" or key not in ("q", "esc", "p"):
                 self._typed.append(key)
             elif key == "p":
                 return key

@@ -270,7 +270,8 @@ class Pane(urwid.Widget):
         last, retry = self._screen and self._screen[-1][0].place, self._retry
         self.current = current and self._again(current)
         if mark and (message := self._again(mark.first)):
-            same = message.place == mark.first.place and mark.line < len(self._block_of(message).lines)
+            block = self._block_of(message)
+            same = message.place == mark.first.place and mark.line < len(block.lines)
             self._put(Position(message.place, mark.line * same), -mark.row * same)
             self._bookmark = None if self.following and not self.transcript.private else mark
         else:

@@ -63,7 +63,9 @@ class Reader(urwid.Widget):
     def _show(self, transcript: Transcript, at_offset: int | None = None) -> None:
         if self._log:
             self._log.transcript.close()
-        self._view = self._log = LogView(transcript, self._gallery, at_offset, self._browse, self.leave)
+        self._view = self._log = LogView(
+            transcript, self._gallery, at_offset, self._browse, self.leave, self._on_private
+        )
 
     def _open(self, path: str) -> str:
         """Each file of a folder has its own format, so the one that was asked for serves only where none is found."""
