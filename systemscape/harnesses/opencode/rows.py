@@ -36,11 +36,12 @@ _PARTS = (
     f"(SELECT CAST(group_concat(id || char(31) || ifnull(data, ''), x'{_BETWEEN_PARTS.hex()}') AS BLOB) "
     "FROM part WHERE message_id = message.id {}) AS parts"
 )
-# Half of all parts only mark a step. A call, which has a state, might have those words among its arguments.
-# The first test spares the long parts (reasoning, text and tool) a search.
-_NO_STEPS = (
-    """AND (data GLOB '{"type":"[rt]*' OR data NOT GLOB '*type":"step-*' OR data GLOB '*state":*' OR data IS NULL)"""
-)
+# Only a reader wants reasoning, and half of all parts only mark a step. Those may give their type late, and a call,
+# which has a state, might have the same words among its arguments. The first test spares text and tools a search.
+_EVENTFUL = """AND (
+    data GLOB '{"type":"t*' OR data IS NULL
+    OR data NOT GLOB '{"type":"reasoning"*' AND (data NOT GLOB '*type":"step-*' OR data GLOB '*state":*')
+)"""
 _FACTS = "rowid AS row, id, parent_id, directory, title, time_created"
 
 
@@ -215,13 +216,14 @@ class Rows:
             self._active.put(id, None)
         self._open.add(id)
         waiting, place, unsettled = False, TABLES.index(table), progress.unsettled
-        for rows, taken in _batches(query, id, progress, _NO_STEPS):
-            for position in range(taken):
-                row = rows[position]
+        for rows, taken in _batches(query, id, progress, _EVENTFUL):
+            last_reply = _last_reply(rows)
+            for position, row in enumerate(rows[:taken]):
                 raw = row["data"] or b"", row.get("parts") or b""
                 self._bytes += len(raw[0]) + len(raw[1])
                 record = _record(row, table, id)
-                waiting = waiting or not (_is_complete(record) or _is_overtaken(record, rows[position + 1 :]))
+                if position >= last_reply and not waiting:
+                    waiting = not _is_settled(record, followed=row is not rows[-1])
                 digest = hash(raw) if waiting or unsettled else None
                 if digest is None or unsettled.get(row["id"]) != digest:
                     yield row["row"] * 4 + place, record
@@ -229,7 +231,8 @@ class Rows:
                     progress.latest_ms = row["time_created"]
                 if not waiting:
                     progress.after, progress.row = (row[progress.order], row["id"]), row["row"]
-                    unsettled.pop(row["id"], None)
+                    if unsettled:
+                        unsettled.pop(row["id"], None)
                 elif digest is not None:
                     unsettled.put(row["id"], digest)
         # One message from the future must not make every other session look abandoned.
@@ -316,20 +319,28 @@ def _role(row: Json, data: Any) -> Any:
 
 
 def _is_complete(record: Json) -> bool:
-    """Whether it is a reply that has ended, with no call open."""
+    """Whether a reply has ended, with no call open."""
     try:
         data, apart = record["data"], "parts" in record
         for row in record["parts"] if apart else data["content"]:
             part = row["data"] if apart else row
             if part["type"] == "tool" and part["state"]["status"] not in FINAL:
                 return False
-        return (record.get("type") or data["role"]) == "assistant" and bool(data["time"]["completed"])
+        return bool(data["time"]["completed"])
     except (LookupError, TypeError):
         return False
 
 
-def _is_overtaken(record: Json, following: list[Json]) -> bool:
-    """Whether an incomplete message can no longer change. Its parts are written after it; a crash leaves it open."""
-    if _role(record, record["data"]) != "assistant":
-        return bool(following) or record.get("type") == "idle"
-    return any(_role(row, _value(row["data"])) in ("assistant", "idle") for row in following)
+def _last_reply(rows: list[Json]) -> int:
+    """The position of the last reply or end of a turn. Nothing before it can change, even what a crash left open."""
+    for position in reversed(range(len(rows))):
+        if _role(rows[position], _value(rows[position]["data"])) in ("assistant", "idle"):
+            return position
+    return 0
+
+
+def _is_settled(record: Json, *, followed: bool) -> bool:
+    """Whether a message with no reply after it can no longer change. Its parts are written after it."""
+    if _role(record, record["data"]) == "assistant":
+        return _is_complete(record)
+    return followed or record.get("type") == "idle"
