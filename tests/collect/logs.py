@@ -2,18 +2,13 @@
 
 import json
 import os
-import sys
 import time
 
 from systemscape.activity import Monitor
 from systemscape.activity.processes import ProcessTable
 from systemscape.collect import Scope
+from systemscape.collect.zstandard import zstd
 from tests.harnesses.native import START, Claude
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 KIB, MIB = 1 << 10, 1 << 20
 HOUR, DAY = 3_600, 86_400

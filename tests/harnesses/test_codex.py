@@ -1,18 +1,13 @@
 import json
-import sys
 
 import pytest
 
+from systemscape.collect.zstandard import zstd
 from systemscape.harnesses.codex.rollout import CodexRollout
 from systemscape.model import Action, State, Wait
 from tests.harnesses.mutations import viewed
 from tests.harnesses.native import FIXTURES, PROJECT, START, Codex, Heard, stamp, texts, timed_id, write
 from tests.support import read_home, read_log
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** Add File: b.py\n+z\n*** End Patch"
 RUNNING = "Chunk ID: 1\nProcess running with session ID 42\nOutput:\n"
@@ -261,7 +256,8 @@ def test_only_new_record_types_are_unknown():
 
 
 def test_the_reader_hears_a_script_its_nested_calls_and_its_whole_output():
-    log = Codex().prompt("go").script("a", SLOW).ran("make slow", "all of it\n", 2, id="n").printed("a", "a note")
+    log = Codex().prompt("go").script("a", SLOW).ran("make slow", "all of it\n", 2, id="n")
+    log.printed("a", '{"chunk_id":"c","exit_code":2,"output":"a note"}')
     heard = Heard(CodexRollout, log.records)
     ((key, nested),) = heard["nested"]
     assert (heard["script"], key) == ([("a", SLOW)], "a")

@@ -1,7 +1,6 @@
-import sys
-
 import pytest
 
+from systemscape.collect.zstandard import zstd
 from systemscape.harnesses import detect
 from systemscape.harnesses.deepseek import MANIFESTS
 from systemscape.harnesses.deepseek.session import DeepSeekParser
@@ -9,11 +8,6 @@ from systemscape.model import Action, State, Tokens
 from tests.harnesses.builders import DeepSeek, edits, failures, millis, read
 from tests.harnesses.native import START, Heard, texts
 from tests.support import read_home
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 
 @pytest.mark.parametrize("version", [0, 4])

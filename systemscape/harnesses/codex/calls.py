@@ -197,7 +197,8 @@ class Calls:
         elif unprinted := [output for output in call.outputs if output.strip() not in body]:
             body = "\n".join([body.rstrip(), *unprinted]).lstrip("\n")
         if self._detail:
-            text = outcomes.in_full(read.header, exited(code, body))
+            shown = call.script and self._itemised  # each of its commands has a row, with its status
+            text = outcomes.in_full(read.header, body if shown else exited(code, body))
         elif cause:
             text = call.failure or exited(code, body.removeprefix("Script error:\n"))
         else:
