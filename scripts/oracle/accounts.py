@@ -15,7 +15,11 @@ _ACTIONS = {"shell": "shell", "read": "read", "edit": "edit", "spawn": "spawn", 
 CLEAN = "0 malformed, 0 skipped, 0 errors, unknown types {}, left out []"
 _TAKEN_BACK = "The request got no answer and was taken back"  # Gemini CLI does not log the error
 # What a harness puts before or after the words that matter.
-_FRAMING = {"failure": r"^(API Error: )?400 ", "receipt": r" \(inferred\)$", "tool": f"^{PROJECT}/"}
+_FRAMING = {
+    "failure": r"^(API Error: )?400 | raw-http-request=.*",
+    "receipt": r" \(inferred\)$",
+    "tool": f"^{PROJECT}/",
+}
 
 
 def scripted(harness: str, turns: Sequence[tuple[str, str]], answers: Sequence[Answer]) -> list[str]:

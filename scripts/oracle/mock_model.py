@@ -74,6 +74,12 @@ def tool_call(harness: str, step: Step) -> tuple[str, Json | str]:
             "read": ("read", {"path": FILE}),
             "edit": ("edit", {"path": FILE, "edits": [{"oldText": OLD, "newText": NEW}]}),
         },
+        "omp": {
+            "shell": ("bash", {"command": step.text}),
+            "read": ("read", {"path": FILE}),
+            "edit": ("edit", {"path": FILE, "old_string": OLD, "new_string": NEW}),
+            "spawn": ("task", {"context": "A shop.", "tasks": [{"agent": "sonic", "task": step.text}]}),
+        },
         "opencode": {
             "shell": ("bash", shell),
             "read": ("read", {"filePath": FILE}),
@@ -211,6 +217,8 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(step.thinks)
         # Every figure differs, so that one counted twice cannot make up for one left out.
         usage = Usage(1000 + count**2, 40 + count**2, 300 + count**2, (70 + count**2) * (wire is _anthropic))
+        if harness == "omp" and not prompt:  # it logs the cost of a side request, which the script cannot foresee
+            usage = Usage(0, 0, 0, 0)
         answer = Answer(prompt, step, call_id, request.get("model", named), usage, time.monotonic())
         if prompt:
             self.server.answers.append(answer)

@@ -15,14 +15,15 @@ class Program:
     package: str
     batch: str  # the arguments of a run with no terminal
     verbs: dict[str, str]  # further arguments; ID stands for the first session's id
-    terminal: str  # the arguments of its terminal UI
-    ready: str  # what that shows once it takes a prompt
-    leave: str  # the command that ends it
     history: str  # a glob below the home
     words: tuple[str, ...]  # JSON strings in its history whose renaming the check has to notice
     env: dict[str, str]
     config: dict[str, Any] = field(default_factory=dict)  # path below the home: text, or a value to write as JSON
+    runtime: tuple[str, ...] = ()  # further packages that it needs
     subagents: bool = True
+    terminal: str = ""  # the arguments of its terminal UI
+    ready: str = ""  # what that shows once it takes a prompt; empty if the watch cannot drive it
+    leave: str = ""  # the command that ends it
     approve: str = ""  # the key that accepts its approval dialog, if it shows one
 
 
@@ -53,6 +54,9 @@ _CODEX = Program(
     env={"MOCK_API_KEY": KEY},
     config={".codex/config.toml": _CODEX_CONFIG},
 )
+_PI_MODELS = {
+    "providers": {"mock": {"baseUrl": URL, "api": "anthropic-messages", "apiKey": KEY, "models": [{"id": "mock-1"}]}}
+}
 
 PROGRAMS = {
     "claude": Program(
@@ -100,14 +104,19 @@ PROGRAMS = {
         history=".pi/agent/sessions/**/*.jsonl",
         words=("user", "toolCall", "isError", "output", "cacheRead", "cwd"),
         env={"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"},
-        config={
-            ".pi/agent/models.json": {
-                "providers": {
-                    "mock": {"baseUrl": URL, "api": "anthropic-messages", "apiKey": KEY, "models": [{"id": "mock-1"}]}
-                }
-            }
-        },
+        config={".pi/agent/models.json": _PI_MODELS},
         subagents=False,
+    ),
+    "omp": Program(
+        "omp",
+        "@oh-my-pi/pi-coding-agent",
+        runtime=("bun",),
+        batch="--model mock/mock-1 --auto-approve --offline --no-lsp --wait-async -p",
+        verbs={"new": "", "resume": "-c", "fork": "--fork ID"},
+        history=".omp/agent/sessions/**/*.jsonl",
+        words=("user", "toolCall", "content", "output", "cacheRead", "cwd"),
+        env={"PI_EDIT_VARIANT": "replace"},  # its default edit names lines by hashes, which a script cannot know
+        config={".omp/agent/models.yml": _PI_MODELS},
     ),
     "opencode": Program(
         "opencode",

@@ -72,7 +72,7 @@ def installed(args: argparse.Namespace) -> Iterator[tuple[str, bool]]:
         folder = args.prefix / program.name
         npm = ["npm", "install", "--loglevel=error", "--no-audit", "--no-fund", "--prefix", str(folder)]
         package = f"{program.package}@{version or 'latest'}"
-        failed = not args.no_install and subprocess.call([*npm, package], stdout=subprocess.DEVNULL)
+        failed = not args.no_install and subprocess.call([*npm, package, *program.runtime], stdout=subprocess.DEVNULL)
         manifest = folder / "node_modules" / program.package / "package.json"
         ready = not failed and manifest.exists()
         print(name, json.loads(manifest.read_bytes())["version"] if ready else "IS NOT INSTALLED", flush=True)

@@ -219,7 +219,9 @@ def _inside(name: str, scenario: str) -> int:
 def main() -> int:
     if sys.argv[1:2] == [sandbox.INSIDE]:
         return _inside(*sys.argv[2:])
-    parser = sandbox.parser(__doc__, [name for name, program in PROGRAMS.items() if name == program.name])
+    parser = sandbox.parser(
+        __doc__, [name for name, program in PROGRAMS.items() if name == program.name and program.ready]
+    )
     parser.add_argument("--linger", action="store_true", help="also wait ten minutes for an exited session to end")
     args, passed = sandbox.options(parser, ["tmux"]), True
     scenario = "linger" if args.linger else "watch"

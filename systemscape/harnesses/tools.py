@@ -13,7 +13,7 @@ _TELLING = (
     *("file_path", "filePath", "notebook_path", "absolute_path", "TargetFile", "AbsolutePath"),
     *("pattern", "Pattern", "query", "Query", "url", "Url", "path", "dir_path", "DirectoryPath"),
     *("questions", "question", "plan", "description", "skill", "subject", "title", "task", "prompt", "message"),
-    *("todos", "step", "content", "code", "name"),
+    *("tasks", "todos", "step", "content", "code", "name"),
 )
 _SHELL_FLAGS = ("-c", "-lc", "-ic", "-Command", "/c")
 _PATCH_HEADERS = ("Add File: ", "Update File: ", "Delete File: ", "Move to: ")

@@ -7,7 +7,7 @@ from systemscape.harnesses.pi import MANIFESTS
 from systemscape.harnesses.pi.session import PiParser
 from systemscape.model import Action, NestedCall, State, Tokens
 from tests.harnesses.builders import Omp, Pi, edits, failures, read
-from tests.harnesses.native import PROJECT, START, Heard, texts
+from tests.harnesses.native import PROJECT, START, Heard, texts, write
 from tests.support import read_home
 
 SCRIPT = "await tools.bash({command: 'make'})"
@@ -32,6 +32,16 @@ def test_calls_that_reuse_an_id_each_get_their_own_result(tmp_path):
     assert failures(events) == [("error", "Exit code 2 no rule"), ("error", "No match")]
     assert edits(events) == ["new.py"]
     assert (session.state, session.certain, session.model, session.project) == (State.DONE, True, "model-a", PROJECT)
+
+
+def test_omp_19_names_its_tasks_and_exit_codes_and_its_journal_of_edits_is_no_subagent(tmp_path):
+    log = Omp().add("model_preset").add("sampling_change").prompt("go")
+    log.call("task", context="An orchard.", tasks=[{"name": "A", "task": "Prune"}, {"task": "Water"}]).result()
+    log.call("bash", command="make").result("no rule\n\n\n[exit code 2]", True, details={"exitCode": 2})
+    write(log.save(tmp_path).with_suffix("") / "changes.jsonl", [{"type": "change", "path": "a.py"}])
+    _, events = read(log, tmp_path)
+    assert (texts(events, "tool"), failures(events)) == (["Prune; Water", "make"], [("error", "Exit code 2 no rule")])
+    assert [Heard(PiParser, records)["unknown"] for records in (log.records, [{"type": "change"}])] == [[], []]
 
 
 def test_spend_outside_the_conversation_is_added_and_a_retained_tail_is_not(tmp_path):

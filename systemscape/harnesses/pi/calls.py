@@ -16,6 +16,7 @@ ACTIONS = {
     "exit_plan_mode": Action.PLAN,
 }
 _ABORTED = ("Command aborted", "Operation aborted", "Request was aborted", "Skipped due to queued user message.")
+_EXITS = (("Command exited with code ", ""), ("[exit code ", "]"))  # around the status that ends an output
 _DENIED = ("Tool execution was blocked", "Blocked by user", "Tool call denied by user")
 
 
@@ -27,8 +28,11 @@ def cause_of(output: str) -> Cause:
 
 
 def failure_text(output: str) -> str:
-    body, found, code = output.rpartition("Command exited with code ")
-    return exited(code, body) if found and code.isdecimal() else output
+    for opening, closing in _EXITS:
+        body, found, code = output.removesuffix(closing).rpartition(opening)
+        if found and code.isdecimal():
+            return exited(code, body)
+    return output
 
 
 def named_paths(arguments: Json) -> list[str]:

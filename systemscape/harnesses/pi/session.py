@@ -13,7 +13,7 @@ from systemscape.model import Cause, Detail, Json, Log, Sink
 
 _SILENT = frozenset(
     {"thinking_level_change", "label", "context_edit", "credential_pin", "ttsr_injection", "mode_change"}
-    | {"service_tier_change", "mcp_tool_selection"}
+    | {"service_tier_change", "mcp_tool_selection", "sampling_change", "model_preset"}
 )
 _INJECTED_ROLES = ("system", "developer", "custom", "hookMessage", "fileMention", "branchSummary", "compactionSummary")
 
@@ -68,6 +68,8 @@ class PiParser(Parser):
             _identify(self.detail, record)
         if kind == "title":
             self._slot = string(record.get("title"))
+            return
+        if kind == "change":  # omp's journal of edits lies among its subagents' logs, and is no session
             return
         sink = self._sink or self._begin(record if kind == "session" else {})
         stamp = record.get("timestamp")
