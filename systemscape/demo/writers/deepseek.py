@@ -10,7 +10,11 @@ TOOLS = {Action.READ: "read", Action.EDIT: "edit", Action.SHELL: "bash"}
 
 class DeepSeek(Writer):
     _seq = -1
-    _turn = 0
+    _turn = _step = 0
+
+    @property
+    def _place(self) -> Json:
+        return {"turn": self._turn, "step": self._step}
 
     def _encode(self, lines: bytes) -> bytes:
         from systemscape.collect.zstandard import zstd
@@ -26,8 +30,9 @@ class DeepSeek(Writer):
         source = {"kind": "model", "provider": "deepseek", "model": "deepseek-chat"}
         message = {"id": self.sim.uuid(), "role": "assistant", "content": content, "source": source}
         usage = {"inputTokens": spent.fresh, "outputTokens": spent.output, "cacheReadTokens": spent.cached}
-        self._event("step/start", turn=self._turn)
-        self._event("assistant/message", turn=self._turn, message=message, usage=usage)
+        self._step += 1
+        self._event("step/start", **self._place)
+        self._event("assistant/message", **self._place, message=message, usage=usage)
 
     def _on_start(self) -> None:
         self.id = "session-" + self.id
@@ -51,15 +56,15 @@ class DeepSeek(Writer):
         call = {"name": TOOLS[step.action], "arguments": orjson.dumps(arguments).decode()}
         reasoning = [{"type": "reasoning", "text": thought}] if thought else []
         self._assistant([*reasoning, {"type": "tool-call", "id": self.call_id, **call}])
-        self._event("tool/call", turn=self._turn, callId=self.call_id, **call)
+        self._event("tool/call", **self._place, callId=self.call_id, **call)
 
     def _on_result(self, step: Step) -> None:
         content = [{"type": "text", "text": step.output + "\n[exit code: 1]" * step.failed}]
         message = {"role": "tool", "source": {"kind": "tool", "callId": self.call_id}, "toolCallId": self.call_id}
-        self._event("tool/result", turn=self._turn, message={**message, "content": content, "isError": False})
-        self._event("step/end", turn=self._turn)
+        self._event("tool/result", **self._place, message={**message, "content": content, "isError": False})
+        self._event("step/end", **self._place)
 
     def _on_reply(self, text: str) -> None:
         self._assistant([{"type": "text", "text": text}])
-        self._event("step/end", turn=self._turn)
+        self._event("step/end", **self._place)
         self._event("turn/end", turn=self._turn, reason={"kind": "completed"})
