@@ -43,8 +43,13 @@ class App:
         self._stale = True  # the monitor has changed since the watch was refreshed
         self._staged = False  # the stage has the watch's sessions
         self._text_due = True
+        self._held_back = False  # from a hidden pane: news that changed no state
         self._second = 0  # of the wall clock, when the text was last arranged
         self._refreshed = self._played = self._covered = self._sampled = self._looked = -math.inf  # monotonic times
+
+    @property
+    def _unseen(self) -> bool:
+        return self.board.tour.hidden and bool(self.board.scene_rows)
 
     def tick(self) -> float:
         self._read()
@@ -61,8 +66,8 @@ class App:
             waits.append(_REPLAY_STEP_SECONDS)
         if self.board.scene_rows:
             frame = self.board.tour.wait(time.monotonic())
-            shared = frame < _FRAME_SECONDS or (self.board.tour.hidden and frame < math.inf)
-            if shared and self._terminal.keeping_up and all(waits):
+            shared = frame < _FRAME_SECONDS and self._terminal.keeping_up
+            if (shared or (self._unseen and _FRAME_SECONDS <= frame < math.inf)) and all(waits):
                 return max(frame, 0)  # the rest can share the frame's wake-up
             waits.append(frame if self._terminal.keeping_up else max(frame, _FRAME_SECONDS))
         return max(0.0, min(*waits, 1.0))
@@ -71,20 +76,22 @@ class App:
         monitor = self._monitor
         # The first frame and the answer to a key come before any reading.
         if monitor.rest <= 0 and not (self._terminal.owed and self._terminal.ready):
-            patient = self.board.has_feed or (self.board.tour.hidden and bool(self.board.scene_rows))
-            self._stale |= monitor.poll(time.monotonic() + SLICE_SECONDS, patient=patient)
+            self._stale |= monitor.poll(time.monotonic() + SLICE_SECONDS, patient=self.board.has_feed or self._unseen)
             for alert in monitor.alerts():
                 deliver(alert.text, self._options.notify, self._terminal)
 
     def _refresh(self, *, read: bool = False) -> None:
         """After a key, or after the monitor has `read` something."""
+        tally = self.watch.tally
         (self.watch.follow if read else self.watch.refresh)()
         if self.board.coverage.hosts:  # so that the header turns with the rows of a host that comes or goes
             self._covered = -math.inf
         if self.widget.details:
             self.widget.details.refresh()
-        self._stale, self._staged, self._text_due = False, False, True
-        self._refreshed = time.monotonic()
+        self._stale, self._refreshed = False, time.monotonic()
+        self._held_back = read and self._unseen and tally == self.watch.tally
+        if not self._held_back:
+            self._staged, self._text_due = False, True
 
     def _keep_time(self, clock: float) -> None:
         """Everything but a frame that comes due by itself."""
@@ -105,7 +112,9 @@ class App:
         slow_beat = second // _QUIET_SECONDS != self._second // _QUIET_SECONDS
         self._second = second
         reading = self.board.loading or self.board.coverage.pending_files
-        if terminal.owed or reading or slow_beat or watch.now < watch.ticking_until:
+        if self._held_back and (slow_beat or not self._unseen):
+            self._refresh()
+        if terminal.owed or reading or slow_beat or (watch.now < watch.ticking_until and not self._unseen):
             self._text_due = True
         if terminal.owed or reading or clock - self._covered >= _COVERAGE_SECONDS:
             self._covered = clock
@@ -134,7 +143,7 @@ class App:
             return
         columns, rows = terminal.size
         text_changed = terminal.owed
-        unseen = board.scene_rows and board.tour.hidden and _SLACK_SECONDS < board.tour.wait(clock) < math.inf
+        unseen = self._unseen and _SLACK_SECONDS < board.tour.wait(clock) < math.inf
         if self._text_due and (terminal.owed or not unseen):  # where nobody looks, text waits for the next frame
             self._text_due = False
             text_changed |= self.widget.arrange(columns, rows) | board.arrange(columns, rows)

@@ -139,3 +139,18 @@ def test_a_remote_row_and_feed_follow_late_events_and_a_corrected_clock(tmp_path
         seen.append(flat.lines(160, 30))
         assert seen[-1] == Flat(watch).lines(160, 30)
     assert seen[0] != seen[1] != seen[2]
+
+
+def test_a_hidden_pane_shows_a_new_state_at_once_and_the_rest_when_it_is_seen(tmp_path, monkeypatch):
+    monkeypatch.setattr("systemscape.ui.app._QUIET_SECONDS", 1 << 40)
+    _, working, _ = team(tmp_path)
+    with rigged(tmp_path, 160, 40) as rig:
+        rig.app.board.tour.hidden = True
+        working.call("Bash", command="make release")
+        until(lambda: (rig.tick(), "make release" in rig.app.watch.find(working.id).doing)[-1])
+        assert "make release" not in rig.display.text()
+        rig.app.board.tour.hidden = False
+        rig.shows("make release")
+        rig.app.board.tour.hidden = True
+        working.ask("Which colour?")
+        rig.shows("2 need you")
