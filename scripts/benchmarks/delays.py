@@ -13,6 +13,7 @@ from systemscape.demo.simulator import Simulator
 
 BIG_HOME_FILES, BIG_HOME_BYTES = 200, 1_000_000_000
 KEY_PRESSES = 8
+WAKERS = 60
 
 
 def _worst(measure: str, seconds: list[float], budget_ms: float) -> Row:
@@ -57,12 +58,16 @@ def latency(bench: Bench) -> Iterator[Row]:
 
 
 def waking(bench: Bench) -> Iterator[Row]:
+    """So many wake together that one of them has only just been checked."""
     sim = bench.home()
-    oldest, *_ = write_history(sim, max(bench.scaled(8 * IDLE_FILES), 2 * IDLE_FILES), 0, YEAR)
-    with Program(sim.home, "--home", str(sim.home), "--flat") as program:
+    agents = write_history(sim, max(bench.scaled(8 * IDLE_FILES), 2 * IDLE_FILES), 0, YEAR)
+    unselected = agents[: -IDLE_FILES - 8]
+    with Program(sim.home, "--home", str(sim.home), "--flat", size=(200, 180)) as program:
         program.settle()
-        marker, at = _say(sim, oldest)
-        yield Row("an unselected old file wakes", program.shown(marker, since=at, patience=90), "s", 30)
+        program.watch(2)
+        said = [_say(sim, agent) for agent in unselected[:: len(unselected) // WAKERS]]
+        slowest = program.shown(*(marker for marker, _ in said), since=said[0][1], patience=90)
+    yield Row("an unselected old file wakes", slowest, "s", 30, f"worst of {len(said)}")
 
 
 def start(bench: Bench) -> Iterator[Row]:

@@ -16,7 +16,7 @@ SCAN_ENTRIES = 32_768
 # How often the folders where a session is likely to appear are checked. Active files are checked five times as often,
 # which is as seldom as it can be for a new line to show within 250 ms.
 WATCH_SECONDS = 1.19
-SWEEP_WATCHES = 24  # how many watches one round of every other folder and file is spread over
+SWEEP_WATCHES = 23  # how many watches one round of every other folder and file is spread over
 _SWEEP_STEP = 128  # stats between looks at the clock
 _NURSERY_LIMIT = 512
 _RECENT_LIMIT = 32
