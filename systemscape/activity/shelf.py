@@ -81,6 +81,7 @@ class Shelf:
             self._pin()  # a status file may name a log that was too old to be selected
             if not self.crawler.busy:
                 self.loading, changed = False, True
+                self._next_watch = self._next_tick  # only a watch learns which files are active
         while backfill and self._backfills:
             source = next(iter(self._backfills))
             changed |= source.backfill(deadline)

@@ -14,6 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from systemscape.activity import Monitor
 from systemscape.activity.processes import ProcessTable
+from systemscape.activity.shelf import TICK_SECONDS
 from systemscape.collect import Scope
 from systemscape.model import State
 from tests.collect.logs import (
@@ -308,3 +309,11 @@ class Archive(RuleBasedStateMachine):
 
 TestArchive = Archive.TestCase
 TestArchive.settings = settings(max_examples=70, stateful_step_count=25, derandomize=True, deadline=None)
+
+
+def test_living_sessions_are_checked_at_every_tick_from_the_end_of_the_first_read(tmp_path):
+    claude_log(tmp_path, "s")
+    monitor = Monitor(Scope(tmp_path), processes=ProcessTable())
+    while monitor.loading:
+        monitor.poll(time.monotonic() + 1)
+    assert monitor.rest <= TICK_SECONDS
