@@ -3,10 +3,11 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from systemscape.activity.ledger import Ledger, differs
+from systemscape.activity.ledger import Ledger
 from systemscape.activity.store import NAME_CHARS, Annotation, Store
 from systemscape.activity.turn import Turn
 from systemscape.model import Presence
+from systemscape.model.events import differs
 
 if TYPE_CHECKING:
     from systemscape.activity.source import Source

@@ -10,7 +10,7 @@ from systemscape.activity.spends import Spends
 from systemscape.activity.store import NAME_CHARS, Store
 from systemscape.activity.turn import OpenCall, OpenWait, Outcome, Turn
 from systemscape.model import Action, Cause, Counts, Event, Kind, Origin, Tokens, Wait
-from systemscape.model.events import FAULTS, bands
+from systemscape.model.events import FAULTS, bands, differs
 from systemscape.text import EXCERPT_CHARS
 
 if TYPE_CHECKING:
@@ -390,10 +390,6 @@ class Ledger:
             self.edited[path] = None
         while len(self.edited) > _EDITED_LIMIT:
             del self.edited[next(iter(self.edited))]
-
-
-def differs(old: Event, new: Event) -> bool:
-    return (old.excerpt, old.cause, old.paths, old.tool) != (new.excerpt, new.cause, new.paths, new.tool)
 
 
 def _is_quantity(tokens: float) -> bool:

@@ -32,7 +32,7 @@ class Source:
         self.displaced = False  # its path now names another file, or none: it may have been moved
         self.forsaken: dict[str, float] = {}  # sessions whose events it may have let go, and when each began
         self.stirred_at = -math.inf  # when it was last seen to change, by the monotonic clock
-        self.shared = found.rule.database  # a new session can start in it
+        self.shared = found.rule.database and not found.sidecar  # a new session can start in it
         self._rule = found.rule
         self._store = store
         self._found_at = found.modified

@@ -97,3 +97,7 @@ class Event:
 
 def bands(events: Iterable[Event]) -> bytes:
     return bytes(map(_BANDS.__getitem__, map(attrgetter("kind", "action", "cause"), events)))
+
+
+def differs(old: Event, new: Event) -> bool:
+    return (old.excerpt, old.cause, old.paths, old.tool) != (new.excerpt, new.cause, new.paths, new.tool)
