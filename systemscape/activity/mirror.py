@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import islice
 
 from systemscape.activity import intake
-from systemscape.activity.ledger import differs
 from systemscape.harnesses.parser import SHAPE_ERRORS, iso_seconds
 from systemscape.model import Coverage, Event, Json, Origin, Session, State
+from systemscape.model.events import differs
 from systemscape.model.records import decode
 
 SESSION_LIMIT = 1_024
