@@ -215,7 +215,8 @@ def _nameplate(place: str, widest: int, look: Look) -> Card:
 
 @lru_cache(maxsize=64)
 def _beside(side: int, wide: int, climb: int) -> list[Spot]:
-    return [(down, across) for down in (*range(1, -climb - 1, -1), 3, 6) for across in (side, 1 - side - wide)]
+    downs = (*range(1, -climb - 1, -1), 3, 6, 8, 10, 12)  # the last are below the count, which may stand next to it
+    return [(down, across) for down in downs for across in (side, 1 - side - wide)]
 
 
 @lru_cache(maxsize=64)

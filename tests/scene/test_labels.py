@@ -223,3 +223,13 @@ def test_ended_sessions_are_named_only_when_none_is_alive():
     ended = session("a", State.ENDED, title="Old work")
     assert "Old work" in words(picture(staged([ended])))
     assert "Old work" not in words(picture(staged([ended, session("b")])))
+
+
+@pytest.mark.parametrize("size", [(100, 25), (90, 26), (110, 30), (70, 28)])
+def test_a_lone_caller_has_a_label_wherever_it_and_the_count_stand(size):
+    for caller in range(5):
+        sessions = [session(f"s{number}", place=place, events=200) for number, place in enumerate(DISTRICTS)]
+        sessions[caller] = session(f"s{caller}", State.NEEDS_YOU, DISTRICTS[caller])
+        stage = staged(sessions, touring=False)
+        stage.frame(*size, 0, NOW, 22)
+        assert f"s{caller}" in [label.session for label in stage.labels]
