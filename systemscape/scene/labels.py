@@ -19,6 +19,8 @@ from systemscape.scene.raster import Still
 from systemscape.scene.skyline import Placed
 
 CELLS_PER_LABEL, MOST_LABELS, MOST_SPARED = 600, 28, 48
+_COUNT_ROWS = 24  # a scene this high may have the large count, right beside a beam
+_UNDER_COUNT = (8, 10, 12)  # rows down from an emblem
 _LIFTS = (1, 2, 3, 4, 5, 7, 9, 11, 13)  # the lengths of a stem, in rows
 
 
@@ -157,7 +159,9 @@ class Labeller:
         climb = 5 if roomy else 12  # in a small pane the only room is in the sky
 
         def spots(high: int, wide: int) -> list[Spot]:
-            return _beside(side, wide, high) + _above(high, wide)[3:12] if failed else _beside(side, wide, climb)
+            if failed:
+                return _beside(side, wide, high) + _above(high, wide)[3:12]
+            return _beside(side, wide, climb, _UNDER_COUNT if self._board.rows >= _COUNT_ROWS else ())
 
         wish = Wish(one.peak // 2, one.column, cards, spots, stem=failed, insist=True)
         return self._grant(wish, ("tower", session.id), one)
@@ -214,8 +218,8 @@ def _nameplate(place: str, widest: int, look: Look) -> Card:
 
 
 @lru_cache(maxsize=64)
-def _beside(side: int, wide: int, climb: int) -> list[Spot]:
-    downs = (*range(1, -climb - 1, -1), 3, 6, 8, 10, 12)  # the last are below the count, which may stand next to it
+def _beside(side: int, wide: int, climb: int, lower: tuple[int, ...] = ()) -> list[Spot]:
+    downs = (*range(1, -climb - 1, -1), 3, 6, *lower)
     return [(down, across) for down in downs for across in (side, 1 - side - wide)]
 
 
