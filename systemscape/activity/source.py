@@ -172,7 +172,8 @@ class Source:
             self._tail_first = False
             if self.feed.abridged:
                 # Finding where a window starts takes a pass over a compressed file, and this one has no need.
-                small = isinstance(self.feed, LineFeed) and self.feed.tailer.buffer.offset <= (self._window or 0)
+                tailer = self.feed.tailer if isinstance(self.feed, LineFeed) else None
+                small = tailer and not tailer.fault and tailer.buffer.offset <= (self._window or 0)
                 self._rebuild = self._open(None if small else self._window)
         return fed
 

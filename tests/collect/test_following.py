@@ -18,6 +18,7 @@ from systemscape.activity.shelf import TICK_SECONDS
 from systemscape.collect import Scope
 from systemscape.model import State
 from tests.collect.logs import (
+    BOMB,
     MIB,
     PROJECT,
     append,
@@ -317,3 +318,13 @@ def test_living_sessions_are_checked_at_every_tick_from_the_end_of_the_first_rea
     while monitor.loading:
         monitor.poll(time.monotonic() + 1)
     assert monitor.rest <= TICK_SECONDS
+
+
+def test_a_backfill_stops_short_of_a_bomb_as_the_first_look_did(tmp_path):
+    put(tmp_path / PROJECT / "a.jsonl", frame(prompt("a", "before") + padding(MIB)) + BOMB)
+    monitor = Monitor(Scope(tmp_path), processes=ProcessTable())
+    while monitor.loading or not monitor.rest:
+        monitor.poll(time.monotonic() + 1)
+    (source,) = monitor.shelf.sources
+    assert (said(monitor.events()), monitor.coverage().errors) == (["before"], 1)
+    assert source.feed.tailer.buffer.offset < 4 * MIB
