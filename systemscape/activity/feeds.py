@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import orjson
-
 from systemscape.activity.journal import Journal
 from systemscape.collect.database import Database, Unreadable
 from systemscape.collect.files import Stamp, is_settled, modified_at, read_companion, read_whole
@@ -160,16 +158,12 @@ class LineFeed(Feed):
             journal.modified = self.tailer.stamp.modified
         if len(lines) > _FLOOD_LINES and not b"".join(lines).strip(BLANK):
             return False
-        loads = orjson.loads
-        for line in lines:  # the hottest loop in the program, so `decode` and `_feed` are partly written out
+        for line in lines:  # the hottest loop in the program, so `_feed` is written out
             journal.offset, journal.line = offset, number
             if line[-2:] == b"}\n" or line.rstrip(BLANK)[-1:] == b"}":  # which spares junk two slow tries at parsing
                 record = None
                 try:
-                    try:
-                        record = loads(line)
-                    except ValueError:
-                        record = decode(line)
+                    record = decode(line)
                     feed(record, offset)
                 except SHAPE_ERRORS:
                     journal.reject("not JSON" if record is None else "a record of the wrong shape")

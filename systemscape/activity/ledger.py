@@ -313,10 +313,7 @@ class Ledger:
         copied = self._owners.setdefault(key, self) is not self
         if not copied or self._claim(key):
             events[key] = event
-            self._tally[kind] += 1
-            store.size += 1
-            if cause and cause in FAULTS:
-                self._faults += 1
+            self._count(event, 1)
             if at > self.latest:
                 self.latest = at
             if store.news is not None and not copied and journal.shown and at > self._announced_until:

@@ -99,10 +99,7 @@ class Turn:
 
     def call(self, call: OpenCall) -> None:
         event = self.said = call.event
-        if self.outcome is not None or self.exited:
-            self.work(event.at)
-        elif event.at > self.latest:
-            self.latest = event.at
+        self.work(event.at)
         if self.streak and event.action is _SHELL and event.excerpt != self.streak_of:
             self.streak = 0
         self.calls[event.key] = call

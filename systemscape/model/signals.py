@@ -74,8 +74,8 @@ class Sink(Protocol):
         """State facts; the latest wins, and an empty value changes nothing.
 
         With no title, the first prompt serves. `agent` replaces the harness's name from here on. `alias` is a second
-        id under which `Log.annotate` can reach the session. `started` is when this file was begun: of two files with
-        the same key, the older owns it. `unattended` says that calls never wait for approval.
+        id under which `Log.annotate` can give the session its project. `started` is when this file was begun: of two
+        files with the same key, the older owns it. `unattended` says that calls never wait for approval.
         """
 
     def prompt(self, key: str, at: float, text: str) -> None:
